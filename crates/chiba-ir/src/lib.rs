@@ -1,0 +1,1 @@
+//! CIR and BIR, the two IRs that Chiba plugins see.

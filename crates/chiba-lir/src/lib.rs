@@ -1,0 +1,1 @@
+//! Internal: LIR, the machine-level IR of Chiba.

@@ -1,0 +1,1 @@
+//! Internal: lowering from CIR to BIR to LIR.

@@ -1,0 +1,1 @@
+//! Internal: Chiba package manifests and plugin order.

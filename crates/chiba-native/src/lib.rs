@@ -1,0 +1,1 @@
+//! Internal: machine code and executables from LIR.

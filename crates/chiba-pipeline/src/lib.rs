@@ -1,0 +1,1 @@
+//! Internal: the per-SCC queries, the hook engine and the scheduler.

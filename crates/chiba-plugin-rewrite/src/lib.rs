@@ -1,0 +1,1 @@
+//! Internal: the built-in rewriting plugins.

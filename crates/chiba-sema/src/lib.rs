@@ -1,0 +1,1 @@
+//! Internal: the queries from Chiba source to CIR.

@@ -1,0 +1,1 @@
+//! Internal: the lexer, the parser and the lossless tree of Chiba.

@@ -1,0 +1,1 @@
+//! An incremental compiler for the Chiba language.
