@@ -32,9 +32,16 @@ impl Index<PatId> for Body {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Literal {
     /// A `-` directly before an integer literal is part of it. `magnitude` is `None` beyond 64 bits.
-    Int { sign: Sign, magnitude: Option<u64>, suffix: Option<NumberSuffix> },
+    Int {
+        sign: Sign,
+        magnitude: Option<u64>,
+        suffix: Option<NumberSuffix>,
+    },
     /// The digits without `_` and suffix, so that they are rounded once, to the type that they get.
-    Float { digits: Name, suffix: Option<NumberSuffix> },
+    Float {
+        digits: Name,
+        suffix: Option<NumberSuffix>,
+    },
     Bool(bool),
     Rune(char),
     String(Name),
@@ -75,7 +82,10 @@ pub enum Expr {
     Literal(Literal),
     /// A string with `${…}` in it. Its text parts are string literals.
     Interpolated(Box<[ExprId]>),
-    Prefixed { prefix: Box<Ident>, parts: Box<[ExprId]> },
+    Prefixed {
+        prefix: Box<Ident>,
+        parts: Box<[ExprId]>,
+    },
     /// `self` too.
     Name(Name),
     /// `_`, which has a meaning only as an argument on the right of a pipe.
@@ -84,38 +94,96 @@ pub enum Expr {
     Tuple(Box<[ExprId]>),
     Array(Box<[ExprId]>),
     /// `{x: 1}`, or `Name { x: 1 }`, whose head is a name, member or brackets expression.
-    Record { head: Option<ExprId>, fields: Box<[(Ident, ExprId)]> },
-    Update { base: ExprId, fields: Box<[(Ident, ExprId)]> },
+    Record {
+        head: Option<ExprId>,
+        fields: Box<[(Ident, ExprId)]>,
+    },
+    Update {
+        base: ExprId,
+        fields: Box<[(Ident, ExprId)]>,
+    },
     /// `x.name`: a field, a method or a step of a path.
-    Member { base: ExprId, name: Ident },
+    Member {
+        base: ExprId,
+        name: Ident,
+    },
     /// `x[…]`: an index or a type application.
-    Brackets { base: ExprId, args: Box<[BracketArg]> },
-    Slice { base: ExprId, start: ExprId, end: ExprId },
+    Brackets {
+        base: ExprId,
+        args: Box<[BracketArg]>,
+    },
+    Slice {
+        base: ExprId,
+        start: ExprId,
+        end: ExprId,
+    },
     /// A trailing closure is the last argument.
-    Call { callee: ExprId, args: Box<[ExprId]> },
+    Call {
+        callee: ExprId,
+        args: Box<[ExprId]>,
+    },
     Deref(ExprId),
     Unary(UnaryOp, ExprId),
     Binary(BinaryOp, ExprId, ExprId),
-    Pipe { value: ExprId, target: ExprId },
-    Assign { place: ExprId, value: ExprId },
-    Cast { value: ExprId, ty: Box<TypeExpr> },
+    Pipe {
+        value: ExprId,
+        target: ExprId,
+    },
+    Assign {
+        place: ExprId,
+        value: ExprId,
+    },
+    Cast {
+        value: ExprId,
+        ty: Box<TypeExpr>,
+    },
     Via(ExprId),
     Lambda(Box<Lambda>),
     /// `tail` is the last statement, if that is an expression with no `;` after it.
-    Block { statements: Box<[Statement]>, tail: Option<ExprId> },
-    If { condition: ExprId, then: ExprId, otherwise: Option<ExprId> },
-    IfLet { pattern: PatId, value: ExprId, then: ExprId, otherwise: ExprId },
-    Match { value: ExprId, arms: Box<[Arm]> },
-    For { label: Option<Box<Ident>>, condition: Option<ExprId>, body: ExprId },
+    Block {
+        statements: Box<[Statement]>,
+        tail: Option<ExprId>,
+    },
+    If {
+        condition: ExprId,
+        then: ExprId,
+        otherwise: Option<ExprId>,
+    },
+    IfLet {
+        pattern: PatId,
+        value: ExprId,
+        then: ExprId,
+        otherwise: ExprId,
+    },
+    Match {
+        value: ExprId,
+        arms: Box<[Arm]>,
+    },
+    For {
+        label: Option<Box<Ident>>,
+        condition: Option<ExprId>,
+        body: ExprId,
+    },
     Break(Option<Ident>),
     Continue(Option<Ident>),
     Return(ExprId),
-    Reset { kind: ResetKind, tag: Option<Box<Ident>>, body: ExprId },
-    Shift { tag: Option<Box<Ident>>, continuation: PatId, body: ExprId },
+    Reset {
+        kind: ResetKind,
+        tag: Option<Box<Ident>>,
+        body: ExprId,
+    },
+    Shift {
+        tag: Option<Box<Ident>>,
+        continuation: PatId,
+        body: ExprId,
+    },
     Unsafe(ExprId),
     Asm,
     /// The attributes of a `let` are on its value.
-    Attributed { attributes: Box<[Attribute]>, value: ExprId },
+    Attributed {
+        attributes: Box<[Attribute]>,
+        value: ExprId,
+    },
 }
 
 /// An argument is an expression wherever it can be read as one; see [`Body::as_type`].
@@ -191,8 +259,17 @@ pub enum Pat {
     /// Empty for `()`.
     Tuple(Box<[PatId]>),
     /// `path` is empty for `{ x }`, whose field has the pattern `Name("x")`.
-    Record { path: Box<[Ident]>, fields: Box<[(Ident, PatId)]> },
+    Record {
+        path: Box<[Ident]>,
+        fields: Box<[(Ident, PatId)]>,
+    },
     /// `Ctor(p)`, or `Type.Ctor` with no arguments.
-    Variant { path: Box<[Ident]>, args: Box<[PatId]> },
-    Bind { name: Name, pattern: PatId },
+    Variant {
+        path: Box<[Ident]>,
+        args: Box<[PatId]>,
+    },
+    Bind {
+        name: Name,
+        pattern: PatId,
+    },
 }

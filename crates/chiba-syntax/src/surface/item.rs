@@ -69,12 +69,23 @@ pub struct GenericParam {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum ItemKind {
     Function(Function),
-    Static { ty: Option<TypeExpr> },
+    Static {
+        ty: Option<TypeExpr>,
+    },
     Alias(TypeExpr),
     /// From `type` or from record-style `data`.
-    Record { fields: Vec<FieldDecl>, send: Option<SendMark> },
-    Data { variants: Vec<VariantDecl>, send: Option<SendMark> },
-    Union { fields: Vec<FieldDecl>, send: Option<SendMark> },
+    Record {
+        fields: Vec<FieldDecl>,
+        send: Option<SendMark>,
+    },
+    Data {
+        variants: Vec<VariantDecl>,
+        send: Option<SendMark>,
+    },
+    Union {
+        fields: Vec<FieldDecl>,
+        send: Option<SendMark>,
+    },
     Interface,
 }
 

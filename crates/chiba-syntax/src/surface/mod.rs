@@ -4,9 +4,12 @@
 //! comments, spacing and moves leave them equal. The header's ids come before the body's, so a body
 //! edit leaves the [`Item`] equal too. A [`SourceMap`] turns an id back into a span.
 
+mod as_type;
 mod body;
+mod display;
 mod item;
 mod types;
+mod walk;
 
 use std::sync::Arc;
 

@@ -14,12 +14,19 @@ pub enum TypeKind {
     /// Left by a syntax error.
     Missing,
     /// `a.b.Name[T, U]`; `Self` is a path too.
-    Path { path: Vec<Ident>, args: Vec<TypeExpr> },
+    Path {
+        path: Vec<Ident>,
+        args: Vec<TypeExpr>,
+    },
     /// Empty for `()`.
     Tuple(Vec<TypeExpr>),
     Record(Vec<(Ident, TypeExpr)>),
     Row(Box<Row>),
-    Function { kind: FunctionKind, params: Vec<TypeExpr>, result: Box<TypeExpr> },
+    Function {
+        kind: FunctionKind,
+        params: Vec<TypeExpr>,
+        result: Box<TypeExpr>,
+    },
     Dyn(Vec<Bound>),
     Atom(Name),
     Marked(Box<TypeExpr>, SendMark),
