@@ -7,10 +7,12 @@ pub mod bir;
 pub mod cir;
 mod declarations;
 mod name;
+mod text;
 mod types;
 
 pub use declarations::{Declarations, Layout, Variant};
 pub use name::{Name, Path, Symbol};
+pub use text::ParseError;
 pub use types::{Field, FloatType, IntType, NamedType, Signature, Type};
 
 /// The version of both IRs. A new version only adds nodes.

@@ -135,6 +135,18 @@ impl Type {
     pub fn named(path: impl Into<Path>, args: Vec<Type>) -> Self {
         Self::Named(Arc::new(NamedType::new(path.into(), args)))
     }
+
+    /// The type of a field of a tuple or a plain record.
+    pub(crate) fn structural_field(&self, name: &Name) -> Option<&Type> {
+        match self {
+            Self::Tuple(items) => {
+                let digits = name.as_str().strip_prefix('_').filter(|digits| !digits.starts_with(['0', '+']))?;
+                items.get(digits.parse::<usize>().ok()? - 1)
+            }
+            Self::Record(fields) => Some(&fields[fields.binary_search_by(|field| field.name.cmp(name)).ok()?].ty),
+            _ => None,
+        }
+    }
 }
 
 /// A field of a record.
