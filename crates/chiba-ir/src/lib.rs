@@ -9,11 +9,13 @@ mod declarations;
 mod name;
 mod text;
 mod types;
+mod verify;
 
 pub use declarations::{Declarations, Layout, Variant};
 pub use name::{Name, Path, Symbol};
 pub use text::ParseError;
 pub use types::{Field, FloatType, IntType, NamedType, Signature, Type};
+pub use verify::{Place, VerifyError};
 
 /// The version of both IRs. A new version only adds nodes.
 pub const VERSION: u32 = 1;

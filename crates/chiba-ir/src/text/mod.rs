@@ -14,6 +14,7 @@ mod types;
 use std::fmt::{self, Formatter, Write};
 
 pub use cursor::ParseError;
+pub(crate) use literal::is_f32;
 
 /// Writes `items` with commas between them.
 fn write_list<T>(
