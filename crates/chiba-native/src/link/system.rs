@@ -1,0 +1,83 @@
+//! Having the system's linker turn the object into an executable.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::{env, fs, io};
+
+use super::LinkError;
+use super::image::CFunction;
+
+pub fn link(object: &[u8], c_functions: &[CFunction<'_>], out: &Path) -> Result<(), LinkError> {
+    let cannot_write = |error| LinkError::Io { path: out.to_owned(), error };
+    let folder = scratch_folder_beside(out).map_err(cannot_write)?;
+    let (input, executable) = (folder.path().join("program.o"), folder.path().join("program"));
+    fs::write(&input, object).map_err(cannot_write)?;
+    run_linker(&input, &executable, c_functions)?;
+    fs::rename(executable, out).map_err(cannot_write)
+}
+
+/// A rename cannot cross file systems. The folder's path is absolute, so no linker takes it for an option.
+fn scratch_folder_beside(out: &Path) -> io::Result<tempfile::TempDir> {
+    if fs::metadata(out).is_ok_and(|existing| !existing.is_file()) {
+        return Err(io::Error::other("it exists, and is not an ordinary file"));
+    }
+    let out = std::path::absolute(out)?;
+    let parent = out.parent().unwrap_or(&out);
+    fs::create_dir_all(parent)?;
+    tempfile::Builder::new().prefix(".chiba-link-").tempdir_in(parent)
+}
+
+fn run_linker(input: &Path, executable: &Path, c_functions: &[CFunction<'_>]) -> Result<(), LinkError> {
+    let mut command = c_compiler();
+    let program = command.get_program().to_string_lossy().into_owned();
+    command.arg(input).arg("-o").arg(executable).args(["-Wl,--build-id=none,--no-demangle,--as-needed", "-lm"]);
+    let finished = match command.env("LC_ALL", "C").stdin(Stdio::null()).output() {
+        Ok(finished) if finished.status.success() => return Ok(()),
+        Ok(finished) => finished,
+        Err(error) => return Err(LinkError::LinkerNotFound { program, error }),
+    };
+    let output = String::from_utf8_lossy(&[finished.stdout, finished.stderr].concat()).into_owned();
+    let undefined = output.lines().filter_map(undefined_name);
+    Err(match undefined.filter_map(|name| c_functions.iter().find(|function| function.name == name)).next() {
+        Some(function) => LinkError::UndefinedForeign { name: function.name.to_owned(), unit: function.unit },
+        None => LinkError::LinkerFailed { program, status: finished.status, output },
+    })
+}
+
+/// `CC` is a path, or else a program and its arguments, such as `ccache gcc`.
+fn c_compiler() -> Command {
+    let setting = env::var_os("CC").unwrap_or_default();
+    if Path::new(&setting).is_file() {
+        return Command::new(setting);
+    }
+    let setting = setting.to_string_lossy();
+    let mut words = setting.split_whitespace();
+    let mut command = Command::new(words.next().unwrap_or("cc"));
+    command.args(words);
+    command
+}
+
+/// Reads the complaint of GNU ld, gold, lld or mold.
+fn undefined_name(line: &str) -> Option<&str> {
+    match line.split_once("undefined reference to ") {
+        Some((_, quoted)) => quoted.strip_prefix(['`', '\''])?.strip_suffix('\''),
+        None => line.split_once("undefined symbol: ").map(|(_, name)| name),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::undefined_name;
+
+    #[test]
+    fn each_linker_names_the_undefined_symbol() {
+        for line in [
+            "chiba:(.text+0x10): undefined reference to `nope'",
+            "program.o:chiba:function f: error: undefined reference to 'nope'",
+            "ld.lld: error: undefined symbol: nope",
+        ] {
+            assert_eq!(undefined_name(line), Some("nope"));
+        }
+        assert_eq!(undefined_name("collect2: error: ld returned 1 exit status"), None);
+    }
+}
