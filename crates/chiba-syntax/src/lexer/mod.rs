@@ -1,6 +1,7 @@
 //! Text to tokens.
 
 mod brackets;
+mod quotes;
 mod strings;
 
 use logos::Logos;
@@ -12,7 +13,8 @@ use crate::error::quoted;
 use crate::literal::{self, Number};
 use crate::token::{Flaw, Gap, Lexeme};
 use crate::{Span, SyntaxError, Token, TokenKind};
-use strings::{BrokenString, OpenString};
+use quotes::BrokenLine;
+use strings::OpenString;
 
 pub(crate) struct Lexed {
     /// With their brackets paired. The last is [`TokenKind::End`].
@@ -22,11 +24,7 @@ pub(crate) struct Lexed {
 }
 
 pub(crate) fn lex(text: &str) -> Lexed {
-    let mut lexer = Lexer::run(text, None);
-    if let Some(broken) = lexer.find_broken_string() {
-        lexer = Lexer::run(text, Some(broken));
-    }
-    lexer.finish()
+    Lexer::run(text, None).retry_for_missing_quote().finish()
 }
 
 struct Lexer<'a> {
@@ -38,13 +36,15 @@ struct Lexer<'a> {
     open_strings: Vec<OpenString<'a>>,
     /// Where the string starts that ran into the end of the file.
     endless_string: Option<usize>,
-    /// On a second run, the string that is cut short.
-    broken_string: Option<BrokenString>,
+    /// On a second run, the line whose strings are given up on.
+    broken_line: Option<BrokenLine>,
+    /// Only the first unknown character of a line is reported.
+    line_has_unknown: bool,
     out: Lexed,
 }
 
 impl<'a> Lexer<'a> {
-    fn run(text: &'a str, broken_string: Option<BrokenString>) -> Self {
+    fn run(text: &'a str, broken_line: Option<BrokenLine>) -> Self {
         let mut lexer = Lexer {
             text,
             pos: text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len(),
@@ -52,7 +52,8 @@ impl<'a> Lexer<'a> {
             indent: 0,
             open_strings: Vec::new(),
             endless_string: None,
-            broken_string,
+            broken_line,
+            line_has_unknown: false,
             out: Lexed { lexemes: Vec::with_capacity(text.len() / 3 + 1), comments: Vec::new(), errors: Vec::new() },
         };
         while let Some(&byte) = text.as_bytes().get(lexer.pos) {
@@ -119,6 +120,7 @@ impl<'a> Lexer<'a> {
     fn line_end(&mut self) {
         self.pos += 1;
         self.gap = Gap::LineEnd;
+        self.line_has_unknown = false;
         self.indent = 0;
         while let Some(byte @ (b' ' | b'\t')) = self.text.as_bytes().get(self.pos) {
             self.indent = self.indent.saturating_add(if *byte == b' ' { 1 } else { 4 });
@@ -206,10 +208,16 @@ impl<'a> Lexer<'a> {
     }
 
     fn unknown(&mut self) {
+        if self.take_broken_line() {
+            return;
+        }
         let mut chars = self.rest().chars();
         let first = chars.next().unwrap_or_default();
         let is_junk = |c: char| c == first || (!c.is_ascii() && !starts_name(c));
         let len = self.rest().len() - chars.as_str().trim_start_matches(is_junk).len();
+        if std::mem::replace(&mut self.line_has_unknown, true) {
+            return self.push(TokenKind::Unknown, len, Flaw::Malformed);
+        }
         let shown = quoted(&self.rest()[..first.len_utf8()]);
         let message = match first.is_ascii_graphic() {
             true => format!("unexpected character {shown}"),

@@ -141,7 +141,10 @@ impl Parser<'_> {
         }
         let muted = self.recovery.muted;
         let group = self.open(LineEnds::Significant);
+        let indent = self.current().indent;
         while self.has_more() {
+            // After an error, deeper lines are likely the statements of an arm that lost its `{`.
+            self.recovery.muted &= !(self.current().starts_line() && self.current().indent <= indent);
             self.arm();
             self.eat(T::Comma);
         }
@@ -151,7 +154,6 @@ impl Parser<'_> {
     }
 
     fn arm(&mut self) {
-        self.recovery.muted &= !self.current().starts_line();
         let mark = self.mark();
         self.pattern();
         if self.at(T::If) {

@@ -130,6 +130,7 @@ impl Parser<'_> {
         let mark = self.mark();
         self.bump();
         self.path("a namespace's name");
+        self.refuse_double_dot();
         if self.is_damaged(mark) {
             self.skip_until(|p| p.at(T::LBrace) || p.current().starts_line());
         }
@@ -175,14 +176,16 @@ impl Parser<'_> {
                     self.bump();
                     self.member_name("a name, `{` or `*`");
                 }
-                (T::DotDot, _) => {
-                    self.report(self.unexpected_error("`.`").with_help("the steps of a path are parted by one dot"));
-                    break;
-                }
-                _ => break,
+                _ => break self.refuse_double_dot(),
             }
         }
         N::Use
+    }
+
+    fn refuse_double_dot(&mut self) {
+        if self.at(T::DotDot) {
+            self.report(self.unexpected_error("`.`").with_help("the steps of a path are parted by one dot"));
+        }
     }
 
     fn glob(&mut self, visibility: Mark, tokens: usize) {
@@ -204,9 +207,9 @@ impl Parser<'_> {
         if !self.at(T::Eq) {
             self.missing("`=`");
             let indent = self.lexemes[item.lexeme].indent;
-            self.skip_until(|p| p.at(T::Eq) || p.at(T::LBrace) || p.at_next_item(indent));
+            self.skip_until(|p| p.at(T::Eq) || p.at_evident_body() || p.at_next_item(indent));
         }
-        let has_body = self.eat(T::Eq) || self.at(T::LBrace);
+        let has_body = self.eat(T::Eq) || self.at_evident_body();
         if has_body && self.at(T::Extern) {
             if !has_params {
                 let help = "an extern is a function: `def name(): T = extern …`";
@@ -221,6 +224,11 @@ impl Parser<'_> {
             self.finish_contained(body, N::DefBody);
         }
         N::Def
+    }
+
+    /// Whether a body starts here, though no `=` came before.
+    fn at_evident_body(&self) -> bool {
+        matches!(self.kind(), T::LBrace | T::Match | T::If | T::Extern)
     }
 
     /// Says whether there is a parameter list.
