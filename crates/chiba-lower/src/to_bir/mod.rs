@@ -12,6 +12,8 @@ mod matching;
 mod objects;
 mod scalar;
 mod self_loop;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 use std::fmt;
