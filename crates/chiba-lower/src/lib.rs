@@ -7,6 +7,8 @@
 
 mod entry;
 mod to_bir;
+mod to_lir;
 
 pub use entry::entry_unit;
 pub use to_bir::{LowerError, to_bir};
+pub use to_lir::to_lir;
