@@ -3,6 +3,7 @@
 mod helper;
 mod inst;
 pub mod memory;
+mod metadata;
 mod walk;
 
 use serde::{Deserialize, Serialize};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use crate::cir::{Abi, BinaryOp, Import, UnaryOp};
 pub use helper::Helper;
 pub use inst::{Const, Inst, Op, Shape, Target, Terminator};
+pub use metadata::{Definition, Metadata};
 
 use crate::{FloatType, IntType, Path, Symbol, constructor};
 

@@ -2,14 +2,17 @@
 
 mod attribute;
 mod expr;
+mod facts;
 mod intrinsic;
 mod pattern;
+mod scan;
 mod walk;
 
 use serde::{Deserialize, Serialize};
 
 pub use attribute::{Attribute, AttributeArg};
 pub use expr::{Abi, Arm, BinaryOp, Const, Expr, ExprKind, Import, LoopId, Origin, Statement, UnaryOp};
+pub use facts::{ClosureFacts, Facts, FunctionFacts, LocalFacts, Purity};
 pub use intrinsic::Intrinsic;
 pub use pattern::{Pattern, PatternKind};
 
