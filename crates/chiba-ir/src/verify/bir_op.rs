@@ -3,7 +3,7 @@
 use super::bir_function::{Checker, check_type, describe};
 use super::{Checked, check_float, check_int, ensure};
 use crate::bir::memory::{MAX_SLOTS, Placement};
-use crate::bir::{BinaryOp, Const, Inst, Linkage, Op, Type, UnaryOp, Value};
+use crate::bir::{BinaryOp, Const, Inst, Linkage, Op, Ownership, Type, UnaryOp, Value};
 use crate::{FloatType, IntType, Path, Symbol};
 
 const U64: Type = Type::Int(IntType::U64);
@@ -78,6 +78,8 @@ impl<'a> Checker<'a, '_> {
         };
         let takes_closure = matches!(function.signature.params.first(), Some((Type::Object, _)));
         ensure!(takes_closure, "the first parameter of {symbol} is not an `object`");
+        let owns_all = function.signature.params.iter().all(|param| param.1 == Ownership::Owned);
+        ensure!(owns_all, "a closure call hands over its arguments, but {symbol} borrows one");
         check_shape(&self.shape(captures), Placement::of_closure)
     }
 
