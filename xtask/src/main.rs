@@ -1,1 +1,48 @@
-fn main() {}
+//! Development tasks, run as `cargo xtask TASK`.
+
+#[path = "../../benches/workload.rs"]
+mod workload;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::{fs, io};
+
+use clap::Parser;
+
+/// Development tasks
+#[derive(Parser)]
+#[command(name = "cargo xtask")]
+enum Task {
+    /// Write a large synthetic package, for measuring builds
+    Generate {
+        /// How many modules, each of about a hundred functions
+        modules: usize,
+        /// The package's folder, which must be new or empty
+        dir: PathBuf,
+    },
+}
+
+fn main() -> ExitCode {
+    let Task::Generate { modules, dir } = Task::parse();
+    match generate(modules, &dir) {
+        Ok(lines) => {
+            println!("wrote {lines} lines to {}", dir.display());
+            ExitCode::SUCCESS
+        }
+        Err(cause) => {
+            eprintln!("error: cannot write to {}: {cause}", dir.display());
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Gives the number of lines written.
+fn generate(modules: usize, dir: &Path) -> io::Result<usize> {
+    if fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_some()) {
+        return Err(io::ErrorKind::DirectoryNotEmpty.into());
+    }
+    fs::create_dir_all(dir.join("src"))?;
+    let files = workload::package(modules);
+    files.iter().try_for_each(|(path, text)| fs::write(dir.join(path), text))?;
+    Ok(files.iter().map(|(_, text)| text.lines().count()).sum())
+}
