@@ -1,0 +1,238 @@
+//! The grammar of the command line.
+
+use std::env::consts::{ARCH, OS};
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use chiba_pipeline::Goal;
+use clap::error::ErrorKind;
+use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
+
+use crate::status::Status;
+
+pub const RELEASE_PROFILE: &str = "release";
+const WASM_NAMES: [&str; 3] = ["wasm", "wasm-unknown-wasi", "wasm32-wasip1"];
+/// Each worker reserves a large stack, so a mistyped `-j` must not be taken at its word.
+const MOST_JOBS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
+
+/// An incremental compiler for the Chiba language
+#[derive(Debug, Parser)]
+#[command(name = "chiba", version, args_override_self = true)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub options: Options,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Make a package that runs
+    New {
+        /// The folder to make, which also names the package
+        name: PathBuf,
+    },
+    #[command(flatten)]
+    Once(Task),
+    /// Check, build or run again on every change
+    #[command(subcommand)]
+    Watch(Task),
+    /// Print one layer of the program
+    Emit(Emit),
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Task {
+    /// Report diagnostics, and write nothing
+    Check {
+        #[command(flatten)]
+        input: Input,
+        /// Stop after parsing
+        #[arg(long)]
+        syntax_only: bool,
+    },
+    /// Build an executable
+    Build {
+        #[command(flatten)]
+        input: Input,
+        /// Where the executable goes
+        #[arg(long, short, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Build a program and run it
+    Run {
+        #[command(flatten)]
+        input: Input,
+        /// The program's arguments
+        #[arg(last = true)]
+        args: Vec<OsString>,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct Input {
+    /// A .chiba file or a package [default: the nearest package at or above this folder]
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Emit {
+    pub layer: EmitLayer,
+    #[command(flatten)]
+    pub input: Input,
+    /// Only the SCCs of this definition, such as a.b.f
+    #[arg(long, value_name = "DEFINITION")]
+    pub def: Option<String>,
+    /// The IR as it stands after this plugin
+    #[arg(long, value_name = "PLUGIN")]
+    pub after: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum EmitLayer {
+    Syntax,
+    Cir,
+    Bir,
+    Lir,
+}
+
+#[derive(Debug, Clone, Args)]
+#[command(next_help_heading = "Shared options")]
+pub struct Options {
+    /// What the program runs on
+    #[arg(long, global = true, default_value = "native", value_parser = Target::parse)]
+    pub target: Target,
+    /// Optimise; short for --profile release
+    #[arg(long, global = true, conflicts_with = "profile")]
+    release: bool,
+    /// The profile to build with [default: dev]
+    #[arg(long, global = true, value_name = "NAME", value_parser = parse_profile)]
+    profile: Option<String>,
+    /// Features to turn on, parted by commas
+    #[arg(long, global = true, value_name = "NAMES", value_delimiter = ',')]
+    features: Vec<String>,
+    /// Leave the package's default features off
+    #[arg(long, global = true)]
+    pub no_default_features: bool,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, short, global = true, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Use no cache on disk
+    #[arg(long, global = true)]
+    no_cache: bool,
+    /// Make the program trap on a leak or a double free
+    #[arg(long, global = true)]
+    pub check_memory: bool,
+    /// Print diagnostics only
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+    /// When to colour messages
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    #[arg(num_args = 0..=1, default_missing_value = "always")]
+    pub color: ColorChoice,
+    /// Text on standard error, or a JSON object a line on standard output
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
+    pub message_format: MessageFormat,
+    /// Report each step that really runs
+    #[arg(long, global = true)]
+    pub steps: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum MessageFormat {
+    Human,
+    Json,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Native,
+    Wasm,
+}
+
+/// Prints the help or the complaint itself if there is no command to run.
+pub fn parse(args: impl Iterator<Item = OsString>) -> Result<Cli, Status> {
+    let parsed = Cli::try_parse_from(std::iter::once("chiba".into()).chain(args)).and_then(Cli::checked);
+    parsed.map_err(|error| {
+        _ = error.print();
+        if error.use_stderr() { Status::WrongUsage } else { Status::Success }
+    })
+}
+
+impl Cli {
+    fn checked(self) -> Result<Self, clap::Error> {
+        let conflict = match &self.command {
+            Command::Emit(emit) if emit.layer == EmitLayer::Syntax && (emit.def.is_some() || emit.after.is_some()) => {
+                "--def and --after apply to cir, bir and lir, not to syntax"
+            }
+            // Clap misses this conflict when the subcommand stands between the two.
+            _ if self.options.release && self.options.profile.is_some() => "give --release or --profile, not both",
+            _ => return Ok(self),
+        };
+        Err(Self::command().error(ErrorKind::ArgumentConflict, conflict))
+    }
+}
+
+impl Task {
+    pub fn path(&self) -> Option<&Path> {
+        let (Self::Check { input, .. } | Self::Build { input, .. } | Self::Run { input, .. }) = self;
+        input.path.as_deref()
+    }
+
+    pub fn goal(&self) -> Goal {
+        match self {
+            Self::Check { syntax_only: true, .. } => Goal::Syntax,
+            Self::Check { .. } => Goal::Check,
+            Self::Build { .. } | Self::Run { .. } => Goal::Code,
+        }
+    }
+}
+
+impl Options {
+    pub fn profile(&self) -> &str {
+        if self.release { RELEASE_PROFILE } else { self.profile.as_deref().unwrap_or("dev") }
+    }
+
+    pub fn features(&self) -> Vec<String> {
+        self.features.iter().flat_map(|names| names.split_whitespace()).map(str::to_owned).collect()
+    }
+
+    pub fn jobs(&self) -> NonZeroUsize {
+        self.jobs.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN).min(MOST_JOBS)
+    }
+}
+
+impl Target {
+    /// Its short name, which is also that of its folder in `target/`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Native => "native",
+            Self::Wasm => "wasm",
+        }
+    }
+
+    pub fn triple(self) -> String {
+        match (self, OS) {
+            (Self::Wasm, _) => "wasm32-wasip1".to_owned(),
+            (Self::Native, "linux") => format!("{ARCH}-unknown-linux-gnu"),
+            (Self::Native, "macos") => format!("{ARCH}-apple-darwin"),
+            (Self::Native, _) => format!("{ARCH}-unknown-{OS}"),
+        }
+    }
+
+    fn parse(name: &str) -> Result<Self, String> {
+        let host = Self::Native.triple();
+        if name == Self::Native.name() || name == host {
+            Ok(Self::Native)
+        } else if WASM_NAMES.contains(&name) {
+            Ok(Self::Wasm)
+        } else {
+            Err(format!("the targets are native ({host}) and wasm"))
+        }
+    }
+}
+
+fn parse_profile(name: &str) -> Result<String, String> {
+    chiba_manifest::check_file_name(name).map(|()| name.to_owned())
+}

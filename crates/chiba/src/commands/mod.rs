@@ -1,0 +1,85 @@
+//! Carries out a parsed command line.
+
+mod emit;
+mod new;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use crate::args::{Cli, Command, Task};
+use crate::catalog::Catalog;
+use crate::driver::Driver;
+use crate::output::Executable;
+use crate::problem::{self, Problem};
+use crate::project::{Settings, Unwatched};
+use crate::report::{Reporter, Summary, Verdict};
+use crate::status::Status;
+use crate::{Process, program, watch};
+
+pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Process) -> Status {
+    let started = Instant::now();
+    let summary = match command {
+        Command::Watch(_) => Summary::Rebuild,
+        Command::Once(Task::Check { .. } | Task::Build { .. }) => Summary::Always,
+        Command::Once(Task::Run { .. }) | Command::Emit(_) | Command::New { .. } => Summary::OfDiagnostics,
+    };
+    let reporter = Arc::new(Reporter::new(&options, summary));
+    let settings = Settings { options, catalog: catalog.clone() };
+    match command {
+        Command::New { name } => new::create(&name, &reporter),
+        Command::Watch(task) => watch::watch(task, settings, reporter),
+        Command::Once(task) => OneShot { reporter, process, started }.perform(&task, settings),
+        Command::Emit(request) => OneShot { reporter: reporter.clone(), process, started }.build(
+            request.input.path.as_deref(),
+            settings,
+            |driver| emit::print(&request, driver, &reporter),
+        ),
+    }
+}
+
+/// A command that builds once.
+struct OneShot {
+    reporter: Arc<Reporter>,
+    process: Process,
+    started: Instant,
+}
+
+impl OneShot {
+    fn perform(&self, task: &Task, settings: Settings) -> Status {
+        let mut executable = None;
+        let status = self.build(task.path(), settings, |driver| {
+            let mut verdict = driver.compile(task.goal());
+            executable = driver.deliver(task, &mut verdict);
+            verdict
+        });
+        match (task, executable) {
+            (Task::Run { args, .. }, Some(executable)) => {
+                run_to_end(executable, args).unwrap_or_else(|problem| self.reporter.complain(&problem))
+            }
+            _ => status,
+        }
+    }
+
+    fn build(&self, path: Option<&Path>, settings: Settings, work: impl FnOnce(&mut Driver) -> Verdict) -> Status {
+        let mut driver = match Driver::open(path, settings, self.reporter.clone()) {
+            Ok(driver) => driver,
+            Err(problem) => return self.reporter.finish(&Verdict::new(vec![*problem]), None, self.started),
+        };
+        driver.reload(&mut Unwatched);
+        let verdict = work(&mut driver);
+        let status = self.reporter.finish(&verdict, Some(&driver.project), self.started);
+        if self.process == Process::Owned {
+            // Freeing a large program's database takes long, and the process is about to end.
+            std::mem::forget(driver);
+        }
+        status
+    }
+}
+
+fn run_to_end(executable: Executable, args: &[OsString]) -> Result<Status, Problem> {
+    let status = program::start(executable, args)?.wait();
+    let status = status.map_err(|cause| problem::error("io", format!("cannot wait for the program: {cause}")))?;
+    Ok(Status::Program(program::exit_code(status)))
+}

@@ -1,0 +1,107 @@
+//! Where a build's results go.
+
+use std::fs::{self, Permissions};
+use std::hash::BuildHasher;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{self, Path, PathBuf};
+
+use chiba_manifest::OUTPUT_FOLDER;
+use chiba_pipeline::PluginArtifact;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use tempfile::TempDir;
+use walkdir::WalkDir;
+
+use crate::args::Options;
+use crate::problem::{self, Problem};
+
+/// The place of an executable, in a folder that exists.
+pub struct Executable {
+    path: PathBuf,
+    /// Removed on drop.
+    scratch: Option<TempDir>,
+}
+
+impl Executable {
+    pub fn at(path: &Path) -> Result<Self, Problem> {
+        // Linking renames a file onto this path, which would replace even a device.
+        let is_special = fs::metadata(path).is_ok_and(|metadata| !metadata.is_file());
+        if is_special || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            let message = format!("cannot write the executable to `{}`, which is not a regular file", path.display());
+            return Err(problem::error("bad-output", message));
+        }
+        let path = path::absolute(path).map_err(problem::cannot("write", path))?;
+        let folder = path.parent().unwrap_or(&path);
+        fs::create_dir_all(folder).map_err(problem::cannot("create", folder))?;
+        Ok(Self { path, scratch: None })
+    }
+
+    pub fn temporary(name: &str) -> Result<Self, Problem> {
+        let scratch = tempfile::Builder::new().prefix("chiba-").permissions(Permissions::from_mode(0o700)).tempdir();
+        let scratch = scratch.map_err(problem::cannot("create a folder in", &std::env::temp_dir()))?;
+        Ok(Self { path: scratch.path().join(name), scratch: Some(scratch) })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The path, unless the file goes away with the command.
+    pub fn lasting_path(&self) -> Option<&Path> {
+        self.scratch.is_none().then_some(&self.path)
+    }
+}
+
+pub fn profile_folder(root: &Path, options: &Options) -> PathBuf {
+    root.join(OUTPUT_FOLDER).join(options.target.name()).join(options.profile())
+}
+
+/// A lone file has no `target/`, so it builds into a folder of its own in the user's cache.
+pub fn lone_folder(file: &Path, options: &Options) -> Result<PathBuf, Problem> {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    let cache = variable("CHIBA_CACHE_DIR")
+        .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("chiba")))
+        .or_else(|| Some(std::env::home_dir()?.join(".cache/chiba")))
+        .ok_or_else(|| problem::error_with_help("bad-output", "there is no home folder to build in", "give `--out`"))?;
+    let key = FxBuildHasher.hash_one(file.canonicalize().as_deref().unwrap_or(file).as_os_str());
+    Ok(cache.join(format!("files/{key:016x}")).join(options.target.name()).join(options.profile()))
+}
+
+/// Makes `plugins/` in the profile's folder hold these artifacts and nothing else.
+pub fn sync_artifacts(profile_folder: &Path, artifacts: &[PluginArtifact]) -> Result<(), Problem> {
+    let folder = profile_folder.join("plugins");
+    let paths: Vec<_> = artifacts.iter().map(|artifact| folder.join(&*artifact.plugin).join(&artifact.name)).collect();
+    // First, since a stale file may stand where a new folder belongs.
+    remove_all_but(&folder, &paths.iter().map(PathBuf::as_path).collect())?;
+    for (path, artifact) in paths.iter().zip(artifacts) {
+        if !fs::read(path).is_ok_and(|bytes| *bytes == *artifact.bytes) {
+            replace_file(path, &artifact.bytes).map_err(problem::cannot("write", path))?;
+        }
+    }
+    Ok(())
+}
+
+fn remove_all_but(folder: &Path, kept: &FxHashSet<&Path>) -> Result<(), Problem> {
+    for entry in WalkDir::new(folder).follow_root_links(false).contents_first(true).into_iter().flatten() {
+        let removal = match entry.path() {
+            path if entry.file_type().is_dir() => fs::remove_dir(path),
+            path if entry.file_type().is_file() && kept.contains(path) => continue,
+            path => fs::remove_file(path),
+        };
+        match removal {
+            Err(cause) if matches!(cause.kind(), io::ErrorKind::DirectoryNotEmpty | io::ErrorKind::NotFound) => {}
+            removal => removal.map_err(problem::cannot("remove", entry.path()))?,
+        }
+    }
+    Ok(())
+}
+
+/// A reader sees the old contents or the new, never a part.
+fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! Starts a built program.
+
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitStatus};
+
+use crate::output::Executable;
+use crate::problem::{self, Problem};
+
+/// The program shares our standard streams. A temporary executable is removed here, as soon as the system has
+/// loaded it, so that nothing stays behind however this process ends.
+pub fn start(executable: Executable, args: &[OsString]) -> Result<Child, Problem> {
+    let mut command = Command::new(executable.path());
+    command.args(args);
+    #[cfg(target_os = "linux")]
+    end_with_this_thread(&mut command);
+    command.spawn().map_err(problem::cannot("run", executable.path()))
+}
+
+/// The status as a shell gives it: 128 plus the number of a fatal signal.
+pub fn exit_code(status: ExitStatus) -> u8 {
+    status.code().or_else(|| Some(128 + status.signal()?)).map_or(u8::MAX, |code| code as u8)
+}
+
+/// Leaves no program running even if the compiler is killed outright.
+#[cfg(target_os = "linux")]
+fn end_with_this_thread(command: &mut Command) {
+    use std::os::unix::process::CommandExt;
+
+    let parent = std::process::id();
+    let ask_for_signal = move || {
+        // SAFETY: this request takes one integer and touches no memory.
+        unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
+        let is_orphan = std::os::unix::process::parent_id() != parent;
+        if is_orphan { Err(std::io::Error::from_raw_os_error(libc::ESRCH)) } else { Ok(()) }
+    };
+    // SAFETY: the closure makes two system calls, and neither allocates nor locks.
+    unsafe { command.pre_exec(ask_for_signal) };
+}

@@ -1,0 +1,131 @@
+//! Finds a package's sources. The walk is our own because a watch must begin on each folder before it is listed.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::ffi::OsStr;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use chiba_manifest::SourceSet;
+use rustc_hash::FxHashSet;
+
+use crate::problem::{self, Problem};
+
+/// Hears of each place just before it is read.
+pub trait Lookout {
+    /// `real` has no links in it; `name` is relative to the root.
+    fn folder(&mut self, real: &Path, name: &str);
+
+    /// What `path` leads to matters, and so does every link on the way.
+    fn follow(&mut self, path: &Path);
+}
+
+pub struct Unwatched;
+
+impl Lookout for Unwatched {
+    fn folder(&mut self, _real: &Path, _name: &str) {}
+
+    fn follow(&mut self, _path: &Path) {}
+}
+
+#[derive(Default)]
+pub struct Found {
+    /// The path to read for each name.
+    pub files: BTreeMap<String, PathBuf>,
+    /// The files that are sources by way of a link.
+    pub link_targets: FxHashSet<PathBuf>,
+    pub problems: Vec<Problem>,
+}
+
+struct Scan<'a> {
+    set: &'a SourceSet,
+    lookout: &'a mut dyn Lookout,
+    /// Real paths, so that what has several names counts once and a loop of links ends.
+    seen: FxHashSet<PathBuf>,
+    folders: Vec<(PathBuf, String)>,
+    /// Followed last, so that a file's own name wins over a link's.
+    links: VecDeque<(PathBuf, String)>,
+    found: Found,
+}
+
+pub fn scan(root: &Path, set: &SourceSet, lookout: &mut dyn Lookout) -> Found {
+    let (seen, folders, links, found) = Default::default();
+    let mut scan = Scan { set, lookout, seen, folders, links, found };
+    scan.add_folder(root.canonicalize().unwrap_or_else(|_| root.to_owned()), String::new());
+    loop {
+        if let Some((real, name)) = scan.folders.pop() {
+            scan.list(&real, &name);
+        } else if let Some((link, name)) = scan.links.pop_front() {
+            scan.follow(link, name);
+        } else {
+            return scan.found;
+        }
+    }
+}
+
+impl Scan<'_> {
+    fn list(&mut self, folder: &Path, folder_name: &str) {
+        self.lookout.folder(folder, folder_name);
+        let mut entries = match fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
+            Ok(entries) => entries,
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return,
+            Err(cause) => return self.found.problems.push(problem::cannot("list", folder)(cause)),
+        };
+        entries.sort_by_cached_key(fs::DirEntry::file_name);
+        for entry in entries {
+            let name = child_name(folder_name, &entry.file_name());
+            match entry.file_type() {
+                Ok(kind) if kind.is_dir() || kind.is_symlink() => {
+                    if !self.set.reaches_into(&name) {
+                        continue;
+                    } else if kind.is_dir() {
+                        self.add_folder(entry.path(), name);
+                    } else {
+                        self.links.push_back((entry.path(), name));
+                    }
+                }
+                _ if self.set.contains(&name) => self.add_file(entry.path(), name),
+                _ => {}
+            }
+        }
+    }
+
+    fn follow(&mut self, link: PathBuf, name: String) {
+        self.lookout.follow(&link);
+        match link.canonicalize() {
+            // A link to a folder above itself is a loop.
+            Ok(real) if link.starts_with(&real) => {}
+            Ok(real) if real.is_dir() => self.add_folder(real, name),
+            _ if !self.set.contains(&name) => {}
+            Ok(real) => {
+                self.found.link_targets.insert(real.clone());
+                self.add_file(real, name);
+            }
+            Err(cause) => self.found.problems.push(problem::cannot("follow the link", Path::new(&name))(cause)),
+        }
+    }
+
+    fn add_folder(&mut self, real: PathBuf, name: String) {
+        if self.seen.insert(real.clone()) {
+            self.folders.push((real, name));
+        }
+    }
+
+    fn add_file(&mut self, real: PathBuf, name: String) {
+        if self.seen.insert(real.clone()) {
+            self.found.files.insert(name, real);
+        }
+    }
+}
+
+/// The name, relative to the root, of an entry in `folder`. Bytes that are not UTF-8 are spelt out, so names differ.
+pub fn child_name(folder: &str, entry: &OsStr) -> String {
+    let mut name = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+    for chunk in entry.as_encoded_bytes().utf8_chunks() {
+        name.push_str(chunk.valid());
+        for byte in chunk.invalid() {
+            _ = write!(name, "\\x{byte:02X}");
+        }
+    }
+    name
+}

@@ -1,0 +1,134 @@
+//! The messages of `--message-format json`, each a whole line.
+
+use std::borrow::Cow;
+use std::path::Path;
+use std::time::Duration;
+
+use chiba_pipeline::{Diagnostic, Label, Scc, Step, StepKind};
+use serde::Serialize;
+
+use super::lines::LineIndexes;
+use super::tally::Executed;
+use super::{Verdict, outcome_name, severity_name, step_name};
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum Message<'a> {
+    Diagnostic {
+        severity: &'static str,
+        code: &'static str,
+        message: &'a str,
+        #[serde(flatten)]
+        place: Option<Place<'a>>,
+        labels: Vec<Remark<'a>>,
+        notes: &'a [String],
+        help: Option<&'a str>,
+        #[serde(flatten)]
+        unit: Option<Unit<'a>>,
+        #[serde(flatten)]
+        call: Option<Call<'a>>,
+    },
+    Step {
+        step: &'static str,
+        #[serde(flatten)]
+        unit: Unit<'a>,
+        #[serde(flatten)]
+        call: Option<Call<'a>>,
+    },
+    Emit {
+        text: &'a str,
+    },
+    Finished {
+        ok: bool,
+        output: Option<Cow<'a, str>>,
+        ms: f64,
+        executed: &'a Executed,
+    },
+}
+
+#[derive(Clone, Copy, Serialize)]
+struct Place<'a> {
+    file: &'a str,
+    line: usize,
+    column: usize,
+    end_line: usize,
+    end_column: usize,
+}
+
+#[derive(Serialize)]
+struct Remark<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct Unit<'a> {
+    scc: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    type_args: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Call<'a> {
+    hook: &'static str,
+    plugin: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outcome: Option<&'static str>,
+}
+
+pub fn diagnostic(diagnostic: &Diagnostic, lines: &mut LineIndexes) -> String {
+    let labels: Vec<_> = diagnostic.labels.iter().map(|label| remark(label, lines)).collect();
+    let blame = diagnostic.plugin.as_ref();
+    line(&Message::Diagnostic {
+        severity: severity_name(diagnostic.severity),
+        code: diagnostic.code,
+        message: &diagnostic.message,
+        place: labels.first().map(|primary| primary.place),
+        labels,
+        notes: &diagnostic.notes,
+        help: diagnostic.help.as_deref(),
+        unit: blame.map(|blame| unit(&blame.scc)),
+        call: blame.map(|blame| Call { hook: blame.hook.name(), plugin: &blame.plugin, outcome: None }),
+    })
+}
+
+pub fn step(step: &Step) -> String {
+    let call = match &step.kind {
+        StepKind::Plugin { hook, plugin, outcome } => {
+            Some(Call { hook: hook.name(), plugin, outcome: Some(outcome_name(*outcome)) })
+        }
+        _ => None,
+    };
+    line(&Message::Step { step: step_name(&step.kind), unit: unit(&step.scc), call })
+}
+
+pub fn emitted(text: &str) -> String {
+    line(&Message::Emit { text })
+}
+
+pub fn finished(verdict: &Verdict, output: Option<&Path>, elapsed: Duration, executed: &Executed) -> String {
+    let ms = elapsed.as_micros() as f64 / 1000.0;
+    line(&Message::Finished { ok: verdict.is_ok(), output: output.map(Path::to_string_lossy), ms, executed })
+}
+
+fn remark<'a>(label: &'a Label, lines: &mut LineIndexes) -> Remark<'a> {
+    let index = lines.of(label);
+    let range = index.clamp(&label.range);
+    let (start, end) = (index.position(range.start), index.position(range.end));
+    let place =
+        Place { file: &label.file, line: start.line, column: start.column, end_line: end.line, end_column: end.column };
+    Remark { place, message: &label.text }
+}
+
+fn unit(scc: &Scc) -> Unit<'_> {
+    let type_args = scc.iter().take(1).flat_map(|first| first.type_args.iter());
+    Unit {
+        scc: scc.iter().map(|member| member.path.as_str()).collect(),
+        type_args: type_args.map(ToString::to_string).collect(),
+    }
+}
+
+fn line(message: &Message<'_>) -> String {
+    serde_json::to_string(message).expect("a message has only text keys") + "\n"
+}

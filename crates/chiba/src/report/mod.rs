@@ -1,0 +1,195 @@
+//! All that a command says, for people or as JSON.
+
+mod human;
+mod json;
+mod lines;
+mod progress;
+mod tally;
+mod terminal;
+mod verdict;
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+use chiba_pipeline::{Diagnostic, Observer, OutcomeKind, Phase, Severity, Step, StepKind};
+
+pub use terminal::{printable, write_stderr};
+pub use verdict::Verdict;
+
+use crate::args::{MessageFormat, Options};
+use crate::problem;
+use crate::project::Project;
+use crate::status::Status;
+use lines::LineIndexes;
+use progress::{Progress, ProgressBar};
+use tally::Tally;
+use terminal::{Palette, Tone};
+
+/// When a build ends with a line for people.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Summary {
+    Always,
+    /// Only to count errors and warnings, since the command's own output follows.
+    OfDiagnostics,
+    /// Always, and with the number of SCCs redone.
+    Rebuild,
+}
+
+pub struct Reporter {
+    options: Options,
+    summary: Summary,
+    palette: Palette,
+    tally: Tally,
+    progress: Arc<Progress>,
+    /// Why standard output takes no more.
+    stdout_fault: OnceLock<io::Error>,
+}
+
+impl Reporter {
+    pub fn new(options: &Options, summary: Summary) -> Self {
+        let shows_sccs = summary == Summary::Rebuild && options.message_format == MessageFormat::Human;
+        Self {
+            options: options.clone(),
+            summary,
+            palette: Palette::choose(options.color),
+            tally: if shows_sccs { Tally::with_sccs() } else { Tally::default() },
+            progress: Arc::default(),
+            stdout_fault: OnceLock::new(),
+        }
+    }
+
+    /// The bar, if one is wanted, goes away with the result.
+    pub fn show_progress(&self) -> Option<ProgressBar> {
+        let wanted = self.chats() && !self.options.steps && io::stderr().is_terminal();
+        wanted.then(|| ProgressBar::start(self.progress.clone())).flatten()
+    }
+
+    /// Reports the end of a build.
+    pub fn finish(&self, verdict: &Verdict, project: Option<&Project>, started: Instant) -> Status {
+        let (elapsed, executed) = (started.elapsed(), self.tally.take());
+        self.diagnostics(&verdict.diagnostics, project);
+        let output = verdict.output.as_deref();
+        if self.options.message_format == MessageFormat::Json {
+            let output = output.map(|path| project.map_or(path, |project| relative(path, &project.root)));
+            self.write_stdout(&json::finished(verdict, output, elapsed, &executed));
+        } else if self.summary != Summary::OfDiagnostics || !verdict.diagnostics.is_empty() {
+            let here = std::env::current_dir().unwrap_or_default();
+            let text = human::summary(verdict, output.map(|path| relative(path, &here)), elapsed, executed.sccs);
+            let (tone, verb) = if verdict.is_ok() { (Tone::Good, "Finished") } else { (Tone::Bad, "Failed") };
+            self.chat(tone, verb, &text);
+        }
+        match self.stdout_fault.get() {
+            Some(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                let problem = problem::error("io", format!("cannot write to standard output: {cause}"));
+                write_stderr(&human::Renderer::new(self.palette, None).render(&problem));
+                Status::WrongInput
+            }
+            _ if verdict.is_ok() => Status::Success,
+            _ => Status::WrongInput,
+        }
+    }
+
+    /// Reports an error that belongs to no build.
+    pub fn complain(&self, problem: &Diagnostic) -> Status {
+        self.diagnostics(std::slice::from_ref(problem), None);
+        Status::WrongInput
+    }
+
+    pub fn status(&self, verb: &str, text: &str) {
+        self.chat(Tone::Good, verb, text);
+    }
+
+    /// Prints what `emit` was asked for.
+    pub fn emit(&self, text: &str) {
+        match self.options.message_format {
+            MessageFormat::Human => self.write_stdout(text),
+            MessageFormat::Json => self.write_stdout(&json::emitted(text)),
+        }
+    }
+
+    pub fn is_stdout_closed(&self) -> bool {
+        self.stdout_fault.get().is_some()
+    }
+
+    fn diagnostics(&self, diagnostics: &[Diagnostic], project: Option<&Project>) {
+        if self.options.message_format == MessageFormat::Json {
+            let mut lines = LineIndexes::default();
+            diagnostics.iter().for_each(|diagnostic| self.write_stdout(&json::diagnostic(diagnostic, &mut lines)));
+        } else {
+            let mut renderer = human::Renderer::new(self.palette, project);
+            diagnostics.iter().for_each(|diagnostic| write_stderr(&renderer.render(diagnostic)));
+        }
+    }
+
+    fn chats(&self) -> bool {
+        self.options.message_format == MessageFormat::Human && !self.options.quiet
+    }
+
+    fn chat(&self, tone: Tone, verb: &str, text: &str) {
+        if self.chats() {
+            write_stderr(&self.palette.status_line(tone, verb, text));
+        }
+    }
+
+    fn write_stdout(&self, text: &str) {
+        let mut stdout = io::stdout().lock();
+        if !self.is_stdout_closed()
+            && let Err(cause) = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush())
+        {
+            _ = self.stdout_fault.set(cause);
+        }
+    }
+}
+
+impl Observer for Reporter {
+    fn step(&self, step: Step) {
+        self.tally.count(&step);
+        match self.options.message_format {
+            _ if !self.options.steps => {}
+            MessageFormat::Json => self.write_stdout(&json::step(&step)),
+            MessageFormat::Human => {
+                write_stderr(&self.palette.status_line(Tone::Aside, step_name(&step.kind), &human::step(&step)));
+            }
+        }
+    }
+
+    fn begin(&self, phase: Phase, count: usize) {
+        self.progress.begin(phase, count);
+    }
+
+    fn advance(&self) {
+        self.progress.advance();
+    }
+}
+
+fn relative<'a>(path: &'a Path, base: &Path) -> &'a Path {
+    path.strip_prefix(base).unwrap_or(path)
+}
+
+fn step_name(kind: &StepKind) -> &'static str {
+    match kind {
+        StepKind::Cir => "cir",
+        StepKind::Plugin { .. } => "plugin",
+        StepKind::Bir => "bir",
+        StepKind::Lir => "lir",
+        StepKind::Code => "code",
+    }
+}
+
+fn outcome_name(outcome: OutcomeKind) -> &'static str {
+    match outcome {
+        OutcomeKind::Decline => "decline",
+        OutcomeKind::Rewrite => "rewrite",
+        OutcomeKind::TakeOver => "take-over",
+        OutcomeKind::Error => "error",
+    }
+}
+
+fn severity_name(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+    }
+}

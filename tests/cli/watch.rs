@@ -1,0 +1,229 @@
+//! `chiba watch` under the ways in which editors and version control change files.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{EXECUTABLE, ILL_TYPED, MANIFEST, Sandbox, exiting};
+
+/// Only turns a hang into a failure.
+const PATIENCE: Duration = Duration::from_secs(120);
+const CALLS_PART: &str = "def main(): i64 = part()\n";
+
+fn part(value: u8) -> String {
+    format!("def part(): i64 = {value}\n")
+}
+
+struct Watch<'a> {
+    sandbox: &'a Sandbox,
+    process: Child,
+    lines: Receiver<String>,
+}
+
+struct Build {
+    codes: Vec<String>,
+    finished: Value,
+}
+
+impl<'a> Watch<'a> {
+    fn start(sandbox: &'a Sandbox, words: &str) -> Self {
+        let mut command = sandbox.command(&format!("watch {words} --message-format json"));
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let stdout = BufReader::new(process.stdout.take().unwrap());
+        let (sender, lines) = mpsc::channel();
+        std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        Self { sandbox, process, lines }
+    }
+
+    #[track_caller]
+    fn line(&self) -> String {
+        self.lines.recv_timeout(PATIENCE).expect("the watch goes on")
+    }
+
+    #[track_caller]
+    fn next(&self) -> Build {
+        let mut codes = Vec::new();
+        loop {
+            let message: Value = serde_json::from_str(&self.line()).unwrap();
+            match message["code"].as_str() {
+                Some(code) => codes.push(code.to_owned()),
+                None => return Build { codes, finished: message },
+            }
+        }
+    }
+
+    /// Passes over the builds of states in between.
+    #[track_caller]
+    fn until_exits_with(&self, status: i32) {
+        while self.next().finished["output"].as_str().is_none_or(|path| self.sandbox.status_of(path) != status) {}
+    }
+
+    #[track_caller]
+    fn until_fails_with(&self, code: &str) {
+        while self.next().codes != [code] {}
+    }
+
+    fn signal(&mut self, signal: i32) -> Option<i32> {
+        // SAFETY: it touches no memory, and the id is that of our own child, which is not yet reaped.
+        assert_eq!(unsafe { libc::kill(self.process.id() as i32, signal) }, 0);
+        self.process.wait().unwrap().code()
+    }
+}
+
+impl Drop for Watch<'_> {
+    fn drop(&mut self) {
+        _ = self.process.kill();
+        _ = self.process.wait();
+    }
+}
+
+#[test]
+fn each_save_gives_one_build_whether_written_or_renamed() {
+    let sandbox = Sandbox::package(&exiting(0));
+    let watch = Watch::start(&sandbox, "build");
+    watch.next();
+    for status in 1..=6 {
+        if status % 2 == 0 {
+            sandbox.write("src/main.chiba", exiting(status));
+        } else {
+            sandbox.write("src/main.chiba.tmp", exiting(status));
+            sandbox.rename("src/main.chiba.tmp", "src/main.chiba");
+        }
+        assert_eq!(watch.next().finished["executed"]["code"], 1);
+        assert_eq!(sandbox.status_of(EXECUTABLE), i32::from(status));
+    }
+    sandbox.write("src/main.chiba", exiting(6));
+    assert_eq!(watch.next().finished["executed"], json!({ "cir": 0, "plugin": 0, "bir": 0, "lir": 0, "code": 0 }));
+}
+
+#[test]
+fn the_last_of_many_quick_saves_wins() {
+    let sandbox = Sandbox::package(&exiting(0));
+    let watch = Watch::start(&sandbox, "build");
+    (1..=100).for_each(|status| sandbox.write("src/main.chiba", exiting(status)));
+    watch.until_exits_with(100);
+}
+
+#[test]
+fn a_branch_switch_equals_a_cold_build() {
+    let sandbox = Sandbox::package(CALLS_PART);
+    let filler = |index| format!("namespace filler{index}\ndef one(): i64 = 1\n");
+    (0..20).for_each(|index| sandbox.write(&format!("src/old/{index}.chiba"), filler(index)));
+    sandbox.write("src/old/part.chiba", part(1));
+    let watch = Watch::start(&sandbox, "build");
+    watch.until_exits_with(1);
+    fs::remove_dir_all(sandbox.path("src/old")).unwrap();
+    (10..30).for_each(|index| sandbox.write(&format!("src/new/{index}/a.chiba"), filler(index)));
+    sandbox.write("src/new/part.chiba", part(2));
+    sandbox.write("src/main.chiba", "def main(): i64 = part() + filler29.one()\n");
+    watch.until_exits_with(3);
+    sandbox.chiba("run", 3);
+    fs::remove_file(sandbox.path("src/new/part.chiba")).unwrap();
+    watch.until_fails_with("unknown-name");
+    sandbox.error("check", "unknown-name");
+}
+
+#[test]
+fn watching_goes_on_after_src_is_renamed_and_recreated() {
+    let sandbox = Sandbox::package(&exiting(1));
+    let watch = Watch::start(&sandbox, "build");
+    watch.until_exits_with(1);
+    sandbox.rename("src", "before");
+    watch.until_fails_with("no-sources");
+    for status in [2, 3] {
+        sandbox.write("src/main.chiba", exiting(status));
+        watch.until_exits_with(status.into());
+    }
+}
+
+#[test]
+fn watching_follows_a_repointed_link() {
+    let sandbox = Sandbox::package(CALLS_PART);
+    sandbox.write("vendor/v1/part.chiba", part(1));
+    sandbox.write("vendor/v2/part.chiba", part(2));
+    sandbox.link("vendor/current", "v1");
+    sandbox.link("src/lib", "../vendor/current");
+    let watch = Watch::start(&sandbox, "build");
+    watch.until_exits_with(1);
+    for (link, target, version, status) in [("vendor/current", "v2", "v2", 2), ("src/lib", "../vendor/v1", "v1", 1)] {
+        sandbox.link("next", target);
+        sandbox.rename("next", link);
+        watch.until_exits_with(status);
+        sandbox.write(&format!("vendor/{version}/part.chiba"), part(9));
+        watch.until_exits_with(9);
+    }
+}
+
+#[test]
+fn editors_files_and_our_own_output_cause_no_build() {
+    let sandbox = Sandbox::package(&exiting(1));
+    let watch = Watch::start(&sandbox, "build --out src/app");
+    watch.next();
+    for name in ["src/.main.chiba.swp", "src/main.chiba~", "src/4913", "notes.chiba", "src/.hidden/a.chiba"] {
+        sandbox.write(name, "not Chiba");
+    }
+    sandbox.link("src/.#main.chiba", "someone@host.1");
+    sandbox.chiba("check", 0);
+    sandbox.write("src/main.chiba", ILL_TYPED);
+    assert_eq!(watch.next().codes, ["type-mismatch"]);
+}
+
+#[test]
+fn a_broken_manifest_or_source_is_reported_until_it_is_mended() {
+    let sandbox = Sandbox::package(&exiting(1));
+    sandbox.write("chiba.toml", "[package");
+    let watch = Watch::start(&sandbox, "build");
+    assert_eq!(watch.next().codes, ["manifest-syntax"]);
+    sandbox.write("src/main.chiba", b"\xFF");
+    assert_eq!(watch.next().codes, ["manifest-syntax"]);
+    sandbox.write("chiba.toml", MANIFEST);
+    assert_eq!(watch.next().codes, ["invalid-encoding"]);
+    sandbox.write("src/main.chiba", exiting(2));
+    watch.until_exits_with(2);
+    sandbox.write("chiba.toml", format!("{MANIFEST}[[chiba.plugins.before-bir]]\nname = 'const-fold'\n"));
+    assert_ne!(watch.next().finished["executed"]["plugin"], 0);
+}
+
+#[test]
+fn a_lone_file_is_watched_through_its_removal() {
+    let sandbox = Sandbox::new(&[("a.chiba", &exiting(1))]);
+    let watch = Watch::start(&sandbox, "check a.chiba");
+    assert_eq!(watch.next().finished["ok"], true);
+    sandbox.rename("a.chiba", "a.chiba~");
+    assert_eq!(watch.next().codes, ["no-sources"]);
+    sandbox.write("a.chiba", ILL_TYPED);
+    watch.until_fails_with("type-mismatch");
+}
+
+#[test]
+fn run_restarts_the_program_and_a_signal_leaves_none() {
+    let waiting = "def getpid(): i32 = extern \"C\" \"getpid\"
+        def pause(): i32 = extern \"C\" \"pause\"
+        def write(file: i32, text: cstr, bytes: usize): isize = extern \"C\" \"write\"
+        def main(): i32 = {
+            let line = \"${getpid()}\\n\"
+            write(1, line.to_cstr(), line.len())
+            pause()
+        }\n";
+    let is_alive = |id: &str| Path::new("/proc").join(id).exists();
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        let sandbox = Sandbox::new(&[("a.chiba", waiting)]);
+        let mut watch = Watch::start(&sandbox, "run a.chiba");
+        assert_eq!(watch.next().finished["ok"], true);
+        let first = watch.line();
+        sandbox.write("a.chiba", ILL_TYPED);
+        watch.until_fails_with("type-mismatch");
+        assert!(is_alive(&first));
+        sandbox.write("a.chiba", waiting);
+        watch.next();
+        let second = watch.line();
+        assert!(!is_alive(&first) && is_alive(&second));
+        assert_eq!(watch.signal(signal), Some(0));
+        assert!(!is_alive(&second) && sandbox.list("../tmp").is_empty());
+    }
+}
