@@ -19,13 +19,15 @@ const FUNCTION_ALIGN: u32 = 16;
 const DATA_ALIGN: u32 = 8;
 /// Cranelift numbers the parameters of a block with 16 bits.
 const MAX_PARAMS: usize = u16::MAX as usize;
+/// In instructions. Optimising takes time that can grow with the square of a function's size.
+const MAX_OPTIMISED_SIZE: usize = 20_000;
 
 /// How hard code generation tries.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum OptLevel {
     /// The quickest build.
     None,
-    /// The quickest program.
+    /// The quickest program. A huge function is still compiled as for `None`.
     Speed,
 }
 
@@ -75,12 +77,17 @@ pub fn compile(unit: &Unit, level: OptLevel) -> Result<Code, CodegenError> {
     // Taken rather than borrowed, so that a panic cannot leave a half-used context for the next unit.
     let mut context = CONTEXT.take().unwrap_or_else(|| Box::new(Context::new()));
     for function in &unit.functions {
-        let added = collector.add_function(function, &mut context, target(level));
+        let added = collector.add_function(function, &mut context, target(affordable(level, function)));
         added.map_err(|reason| CodegenError::Function { name: function.name.clone(), reason })?;
     }
     CONTEXT.set(Some(context));
     unit.data.iter().for_each(|data| collector.add_data(data));
     collector.finish()
+}
+
+fn affordable(level: OptLevel, function: &Function) -> OptLevel {
+    let size: usize = function.blocks.iter().map(|block| block.params.len() + block.insts.len() + 1).sum();
+    if size > MAX_OPTIMISED_SIZE { OptLevel::None } else { level }
 }
 
 fn target(level: OptLevel) -> &'static dyn TargetIsa {

@@ -30,8 +30,11 @@ fn machine_type(ty: bir::Type) -> lir::Type {
             32 => lir::Type::I32,
             _ => lir::Type::I64,
         },
-        bir::Type::Float(FloatType::F32) => lir::Type::F32,
-        bir::Type::Float(FloatType::F64) => lir::Type::F64,
+        bir::Type::Float(float) => match float {
+            FloatType::F32 => lir::Type::F32,
+            FloatType::F64 => lir::Type::F64,
+            _ => unreachable!("unknown float type {float:?}"),
+        },
         bir::Type::Ptr | bir::Type::Object => lir::Type::I64,
         _ => unreachable!("unknown BIR type {ty:?}"),
     }
