@@ -1,0 +1,128 @@
+//! Builds the CIR of one unit, from checked bodies and the unit's type arguments.
+//!
+//! Whatever it reads by name it reads through a small query of its own (`plan`, `probes`), so that an edit to a
+//! neighbour of the unit's definitions does not build it again.
+
+mod attribute;
+mod call;
+mod control;
+mod expr;
+mod generated;
+mod library;
+mod node;
+mod operator;
+mod pattern;
+mod plans;
+mod probes;
+
+use chiba_ir::cir::{self, FunctionKind, LocalId, LoopId, Origin, Param};
+use chiba_ir::{Symbol, Type};
+use chiba_syntax::surface::{Body, ExprId, ItemKind, Site};
+use rustc_hash::FxHashMap;
+
+pub use plans::{Plan, Role, plan};
+pub use probes::UnitDeclarations;
+
+use self::plans::Member;
+use crate::db::{Db, Unit};
+use crate::declared::{Implementation, signature};
+use crate::infer::{Inference, inference, scheme};
+use crate::names::{Resolution, resolution};
+use crate::ty::Ty;
+
+/// For each function, the source expression of each [`Origin`].
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Origins(Vec<(Symbol, Vec<ExprId>)>);
+
+impl Origins {
+    pub fn site(&self, function: &Symbol, origin: Origin) -> Option<Site> {
+        let (_, exprs) = self.0.iter().find(|(symbol, _)| symbol == function)?;
+        exprs.get(origin.0 as usize).map(|&expr| expr.into())
+    }
+}
+
+/// Gives `None` if the unit leans on a type that has an error. Call it from a query.
+pub fn construct<'db>(db: &'db dyn Db, unit: Unit, members: &[Member<'db>]) -> Option<(cir::Unit, Origins)> {
+    let declarations = UnitDeclarations::new(db, unit);
+    let (mut functions, mut origins) = (Vec::new(), Origins::default());
+    for member in members {
+        let mut function = match signature(db, member.item).convention.implementation {
+            Implementation::Generated(kind) => generated::function(kind, &member.symbol, &declarations)?,
+            _ => Builder::new(db, member, &declarations)?.function(db, member)?,
+        };
+        // Until here, an origin is the number of a source expression.
+        let mut exprs = Vec::new();
+        function.body.walk_mut(&mut |expr| {
+            exprs.push(ExprId(expr.origin.0));
+            expr.origin = Origin(exprs.len() as u32 - 1);
+        });
+        origins.0.extend(member.item.body(db).is_some().then(|| (member.symbol.clone(), exprs)));
+        functions.push(function);
+    }
+    Some((cir::Unit::new(functions), origins))
+}
+
+struct Builder<'a> {
+    body: &'a Body,
+    resolution: &'a Resolution,
+    inference: &'a Inference,
+    type_args: &'a [Type],
+    declarations: &'a UnitDeclarations<'a>,
+    /// The local of each pattern that binds one.
+    bindings: Vec<LocalId>,
+    locals: node::Locals,
+    loops: FxHashMap<ExprId, LoopId>,
+    loop_count: u32,
+    /// The expressions whose value a pipe has put in a local.
+    piped: FxHashMap<ExprId, cir::Expr>,
+    /// The hidden parameter of a `#[track_caller]` function.
+    caller: Option<LocalId>,
+    /// Set when a `to_string` that generic code needs is missing, which is an error of the type's.
+    is_incomplete: bool,
+}
+
+impl<'a> Builder<'a> {
+    fn new(db: &'a dyn Db, member: &'a Member<'a>, declarations: &'a UnitDeclarations<'a>) -> Option<Self> {
+        let body = member.item.body(db).as_deref()?;
+        Some(Self {
+            body,
+            resolution: resolution(db, member.item),
+            inference: inference(db, member.item),
+            type_args: &member.symbol.type_args,
+            declarations,
+            bindings: vec![LocalId(0); body.pats.len()],
+            locals: node::Locals::default(),
+            loops: FxHashMap::default(),
+            loop_count: 0,
+            piped: FxHashMap::default(),
+            caller: None,
+            is_incomplete: false,
+        })
+    }
+
+    fn function(mut self, db: &'a dyn Db, member: &Member<'a>) -> Option<cir::Function> {
+        let (header, scheme, body) = (member.item.header(db), scheme(db, member.item), self.body);
+        let types: Vec<Type> = scheme.params.iter().map(|ty| self.ty(ty)).collect();
+        let (mut params, unpacking) = self.params(body.params.iter().copied().zip(types), body.root);
+        if signature(db, member.item).convention.tracks_caller {
+            let local = self.locals.fresh();
+            self.caller = Some(local);
+            params.push(Param::new(local, library::site_type()));
+        }
+        let value = node::block(unpacking, self.expr(body.root));
+        let mut function = cir::Function::new(member.symbol.clone(), params, self.ty(&scheme.result), value);
+        function.attributes = attribute::convert(&header.attributes);
+        if matches!(header.kind, ItemKind::Static { .. }) {
+            function.kind = FunctionKind::Static;
+        }
+        (!self.is_incomplete).then_some(function)
+    }
+
+    fn ty(&self, ty: &Ty) -> Type {
+        ty.to_ir(self.type_args).expect("the types of a sound body hold no error")
+    }
+
+    fn type_of(&self, id: ExprId) -> Type {
+        self.ty(self.inference.expr_type(id))
+    }
+}

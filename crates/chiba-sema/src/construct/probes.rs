@@ -1,0 +1,134 @@
+//! A unit's questions about the rest of the program.
+//!
+//! Finding an item by its path depends on all the names of a namespace. Each question is therefore a query of its
+//! own, which the asking step creates: the step runs again only if the answer changes.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use chiba_ir::{Declarations, Field, Layout, NamedType, Path, Signature, Symbol, Type, Variant};
+use rustc_hash::FxHashMap;
+
+use super::library;
+use crate::checks::{Prover, display_method};
+use crate::db::{Db, Unit};
+use crate::declared::Shape;
+use crate::diagnostic::Health;
+use crate::items::Class;
+use crate::reads::{Owner, Reader};
+use crate::ty::Ty;
+
+/// Answers for one unit, from inside a query.
+pub struct UnitDeclarations<'db> {
+    db: &'db dyn Db,
+    unit: Unit,
+    signatures: RefCell<FxHashMap<Symbol, &'db Option<Signature>>>,
+    layouts: RefCell<FxHashMap<NamedType, &'db Option<Arc<Layout>>>>,
+}
+
+impl<'db> UnitDeclarations<'db> {
+    pub fn new(db: &'db dyn Db, unit: Unit) -> Self {
+        Self { db, unit, signatures: RefCell::default(), layouts: RefCell::default() }
+    }
+
+    /// The `to_string` of a type, for generic code.
+    pub(super) fn display(&self, ty: &Type) -> Option<Symbol> {
+        display(self.db, TypeProbe::new(self.db, self.unit, ty.clone())).clone()
+    }
+}
+
+impl Declarations for UnitDeclarations<'_> {
+    fn signature(&self, function: &Symbol) -> Option<Signature> {
+        let ask = || signature(self.db, SymbolProbe::new(self.db, self.unit, function.clone()));
+        self.signatures.borrow_mut().entry(function.clone()).or_insert_with(ask).clone()
+    }
+
+    fn static_type(&self, path: &Path) -> Option<Type> {
+        static_type(self.db, SymbolProbe::new(self.db, self.unit, Symbol::new(path.clone()))).clone()
+    }
+
+    fn layout(&self, ty: &NamedType) -> Option<Arc<Layout>> {
+        let ask = || layout(self.db, TypeProbe::new(self.db, self.unit, Type::Named(Arc::new(ty.clone()))));
+        self.layouts.borrow_mut().entry(ty.clone()).or_insert_with(ask).clone()
+    }
+}
+
+#[salsa::tracked]
+struct SymbolProbe<'db> {
+    #[returns(copy)]
+    asker: Unit,
+    symbol: Symbol,
+}
+
+#[salsa::tracked]
+struct TypeProbe<'db> {
+    #[returns(copy)]
+    asker: Unit,
+    ty: Type,
+}
+
+pub(super) fn checked_type(reader: &Reader<'_>, ty: &Type) -> Option<Ty> {
+    Ty::from_ir(ty, &|path, arity| {
+        let id = &reader.entry_at(path).filter(|entry| entry.declared.class == Class::Type)?.declared.id;
+        let def = reader.type_def(id)?;
+        (def.arity == arity && matches!(def.shape, Shape::Record(_) | Shape::Data(_))).then(|| id.clone())
+    })
+}
+
+#[salsa::tracked]
+fn signature<'db>(db: &'db dyn Db, probe: SymbolProbe<'db>) -> Option<Signature> {
+    let (reader, symbol) = (Reader::new(db, Owner::Unit(probe.asker(db))), probe.symbol(db));
+    let item = reader.definition_at(&symbol.path).filter(|entry| entry.declared.class != Class::Static)?.item;
+    let (convention, scheme) = (&reader.signature(item).convention, reader.scheme(item));
+    if !convention.implementation.has_unit() || scheme.generics.len() != symbol.type_args.len() {
+        return None;
+    }
+    let args: Vec<Ty> = symbol.type_args.iter().map(|ty| checked_type(&reader, ty)).collect::<Option<_>>()?;
+    let obligations = if args.is_empty() { &[] } else { reader.obligations(item) };
+    let mut prover = Prover::new(&reader);
+    if obligations.iter().any(|obligation| prover.refute(obligation.need, &obligation.ty.substitute(&args)).is_some()) {
+        return None;
+    }
+    let mut params: Vec<Type> = scheme.params.iter().map(|ty| ty.to_ir(&symbol.type_args)).collect::<Option<_>>()?;
+    params.extend(convention.tracks_caller.then(library::site_type));
+    Some(Signature::new(params, scheme.result.to_ir(&symbol.type_args)?))
+}
+
+#[salsa::tracked]
+fn static_type<'db>(db: &'db dyn Db, probe: SymbolProbe<'db>) -> Option<Type> {
+    let reader = Reader::new(db, Owner::Unit(probe.asker(db)));
+    let entry = reader.entry_at(&probe.symbol(db).path).filter(|entry| entry.declared.class == Class::Static)?;
+    reader.scheme(entry.item).result.to_ir(&[])
+}
+
+#[salsa::tracked]
+fn layout<'db>(db: &'db dyn Db, probe: TypeProbe<'db>) -> Option<Arc<Layout>> {
+    let reader = Reader::new(db, Owner::Unit(probe.asker(db)));
+    let Type::Named(named) = probe.ty(db) else { return None };
+    let def = reader
+        .type_def(checked_type(&reader, probe.ty(db))?.named()?)
+        .filter(|def| def.problems.health == Health::Sound)?;
+    Some(Arc::new(match &def.shape {
+        Shape::Record(fields) => {
+            let fields =
+                fields.iter().map(|field| Some(Field::new(field.name.as_str().into(), field.ty.to_ir(&named.args)?)));
+            Layout::Record(fields.collect::<Option<_>>()?)
+        }
+        Shape::Data(variants) => {
+            let variants = variants.iter().map(|variant| {
+                let payload = variant.payload.iter().map(|ty| ty.to_ir(&named.args)).collect::<Option<_>>()?;
+                Some(Variant::new(variant.name.as_str().into(), payload))
+            });
+            Layout::Data(variants.collect::<Option<_>>()?)
+        }
+        Shape::Alias(_) | Shape::Opaque => return None,
+    }))
+}
+
+#[salsa::tracked]
+fn display<'db>(db: &'db dyn Db, probe: TypeProbe<'db>) -> Option<Symbol> {
+    let reader = Reader::new(db, Owner::Unit(probe.asker(db)));
+    let (method, args) = display_method(&reader, &checked_type(&reader, probe.ty(db))?)?;
+    let type_args: Vec<Type> = args.iter().map(|ty| ty.to_ir(&[])).collect::<Option<_>>()?;
+    Some(Symbol::instance(method.id(db).path().clone(), type_args))
+}

@@ -1,0 +1,91 @@
+//! The inputs, which the driver owns.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use chiba_ir::Symbol;
+use chiba_syntax::surface::Name;
+use rustc_hash::FxBuildHasher;
+
+use crate::conditions::Conditions;
+use crate::reads::{Owner, Reads, Subject};
+
+#[salsa::db]
+pub trait Db: salsa::Database {
+    fn world(&self) -> &World;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    Prelude,
+    Workspace,
+}
+
+#[salsa::input(debug)]
+pub struct SourceFile {
+    pub path: Arc<str>,
+    #[returns(copy)]
+    pub kind: FileKind,
+    pub text: Arc<str>,
+}
+
+#[salsa::input(debug)]
+pub struct Namespace {
+    pub name: Name,
+    /// The files that declare it, sorted by path.
+    pub files: Vec<SourceFile>,
+    /// The namespaces in an import cycle with it, itself included, sorted by name. Empty if there is no cycle.
+    pub cycle: Arc<[Namespace]>,
+}
+
+/// The namespaces whose names share a hash. A lookup that fails is a read too, and one table for all names would
+/// make every query depend on every new namespace.
+#[salsa::input(debug)]
+pub struct Bucket {
+    pub namespaces: Vec<(Name, Namespace)>,
+}
+
+#[salsa::input(debug)]
+pub struct Settings {
+    pub conditions: Conditions,
+    pub prelude_conditions: Conditions,
+    /// The attributes that plugins declare.
+    pub attributes: Vec<String>,
+}
+
+/// A function that something needs lowered. The driver reuses one that is no longer needed for another symbol.
+#[salsa::input(debug)]
+pub struct Unit {
+    pub symbol: Symbol,
+}
+
+pub struct World {
+    pub settings: Settings,
+    buckets: Vec<Bucket>,
+    pub(crate) reads: Reads,
+}
+
+impl World {
+    const BUCKETS: usize = 1024;
+
+    pub fn new(db: &dyn salsa::Database) -> Self {
+        Self {
+            settings: Settings::new(db, Conditions::default(), Conditions::default(), Vec::new()),
+            buckets: (0..Self::BUCKETS).map(|_| Bucket::new(db, Vec::new())).collect(),
+            reads: Reads::default(),
+        }
+    }
+
+    pub fn bucket(&self, namespace: &str) -> Bucket {
+        self.buckets[FxBuildHasher.hash_one(namespace) as usize % Self::BUCKETS]
+    }
+
+    /// Everyone who has ever read `subject`.
+    pub fn readers(&self, subject: Subject) -> Vec<Owner> {
+        self.reads.get(&subject).map(|readers| readers.iter().copied().collect()).unwrap_or_default()
+    }
+
+    pub fn record_read(&self, subject: Subject, owner: Owner) {
+        self.reads.entry(subject).or_default().insert(owner);
+    }
+}

@@ -1,0 +1,144 @@
+//! The members of a declared type.
+
+use chiba_syntax::surface::{FieldDecl, Integrity, ItemKind, Name, SendMark, VariantDecl, Visibility};
+use rustc_hash::FxHashMap;
+
+use crate::checks::attributes::{self, Position};
+use crate::db::Db;
+use crate::diagnostic::{Code, Diagnostic, Problems};
+use crate::items::Item;
+use crate::names::{Lookup, TypeReader, scope};
+use crate::reads::Reader;
+use crate::ty::{Head, Ty};
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct TypeDef {
+    pub arity: usize,
+    pub shape: Shape,
+    /// The position of each field or variant.
+    by_name: FxHashMap<Name, usize>,
+    pub problems: Problems,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Record(Vec<FieldDef>),
+    Data(Vec<VariantDef>),
+    Alias(Ty),
+    /// Damaged or unsupported. No checked type names it.
+    Opaque,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct FieldDef {
+    pub name: Name,
+    pub visibility: Visibility,
+    pub ty: Ty,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct VariantDef {
+    pub name: Name,
+    pub visibility: Visibility,
+    pub payload: Vec<Ty>,
+}
+
+impl TypeDef {
+    pub fn field(&self, name: &str) -> Option<&FieldDef> {
+        let Shape::Record(fields) = &self.shape else { return None };
+        Some(&fields[*self.by_name.get(name)?])
+    }
+
+    pub fn variants(&self) -> &[VariantDef] {
+        if let Shape::Data(variants) = &self.shape { variants } else { &[] }
+    }
+
+    pub fn variant_index(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied().filter(|_| matches!(self.shape, Shape::Data(_)))
+    }
+
+    /// The types of all fields and payloads, or an alias's target.
+    pub fn member_types(&self) -> Vec<&Ty> {
+        match &self.shape {
+            Shape::Record(fields) => fields.iter().map(|field| &field.ty).collect(),
+            Shape::Data(variants) => variants.iter().flat_map(|variant| &variant.payload).collect(),
+            Shape::Alias(target) => vec![target],
+            Shape::Opaque => Vec::new(),
+        }
+    }
+}
+
+#[salsa::tracked]
+pub(crate) fn type_def<'db>(db: &'db dyn Db, item: Item<'db>) -> TypeDef {
+    let (header, reader) = (item.header(db), Reader::for_item(db, item));
+    let mut problems = Problems::default();
+    let generics: Vec<Name> = header.generics.iter().map(|generic| generic.name.name.clone()).collect();
+    let own_type = Ty::app(Head::Named(item.id(db).clone()), (0..generics.len() as u32).map(Ty::Param).collect());
+    let mut types = TypeReader {
+        lookup: Lookup { reader: &reader, scope: scope(db, item.region(db)), block_imports: &[] },
+        generics: &generics,
+        self_type: Some(&own_type).filter(|_| !matches!(header.kind, ItemKind::Alias(_))),
+        problems: &mut problems,
+    };
+    if header.integrity == Integrity::Damaged {
+        types.problems.mute();
+    }
+    let generic_names = header.generics.iter().map(|generic| &generic.name);
+    types.problems.reject_repeats(Code::DuplicateDefinition, "type parameter", generic_names);
+    for generic in &header.generics {
+        types.refuse_bounds(&generic.bounds, generic.name.site);
+    }
+    if let ItemKind::Record { send: Some(mark), .. } | ItemKind::Data { send: Some(mark), .. } = header.kind {
+        let (SendMark::Send(site) | SendMark::NotSend(site)) = mark;
+        types.problems.report(Diagnostic::unsupported(site, "`send` marks"));
+    }
+    let shape = match &header.kind {
+        _ if header.integrity == Integrity::Damaged => Shape::Opaque,
+        ItemKind::Alias(target) => Shape::Alias(types.read_alias(item.id(db), target)),
+        ItemKind::Record { fields, .. } => Shape::Record(read_fields(db, &mut types, fields)),
+        ItemKind::Data { variants, .. } => Shape::Data(read_variants(db, &mut types, variants)),
+        ItemKind::Union { fields, .. } => {
+            read_fields(db, &mut types, fields);
+            types.problems.report(Diagnostic::unsupported(header.name.site, "unions"));
+            Shape::Opaque
+        }
+        ItemKind::Interface => {
+            types
+                .problems
+                .report(Diagnostic::unsupported(header.name.site, "interfaces").note("they belong to level 2"));
+            Shape::Opaque
+        }
+        ItemKind::Function(_) | ItemKind::Static { .. } => Shape::Opaque,
+    };
+    let names: Vec<&Name> = match &shape {
+        Shape::Record(fields) => fields.iter().map(|field| &field.name).collect(),
+        Shape::Data(variants) => variants.iter().map(|variant| &variant.name).collect(),
+        Shape::Alias(_) | Shape::Opaque => Vec::new(),
+    };
+    let by_name = names.into_iter().cloned().enumerate().rev().map(|(index, name)| (name, index)).collect();
+    TypeDef { arity: generics.len(), shape, by_name, problems }
+}
+
+fn read_fields(db: &dyn Db, types: &mut TypeReader<'_, '_>, fields: &[FieldDecl]) -> Vec<FieldDef> {
+    types.problems.reject_repeats(Code::DuplicateField, "field", fields.iter().filter_map(|field| field.name.as_ref()));
+    let read = |field: &FieldDecl| {
+        attributes::check_known(db, &field.attributes, Position::Inner, types.problems);
+        let ty = types.read(&field.ty);
+        Some(FieldDef { name: field.name.as_ref()?.name.clone(), visibility: field.visibility, ty })
+    };
+    fields.iter().filter_map(read).collect()
+}
+
+fn read_variants(db: &dyn Db, types: &mut TypeReader<'_, '_>, variants: &[VariantDecl]) -> Vec<VariantDef> {
+    types.problems.reject_repeats(Code::DuplicateDefinition, "variant", variants.iter().map(|variant| &variant.name));
+    let read = |variant: &VariantDecl| {
+        let payload_names = variant.payload.iter().filter_map(|part| part.name.as_ref());
+        types.problems.reject_repeats(Code::DuplicateField, "field", payload_names);
+        for attributes in variant.payload.iter().map(|part| &part.attributes).chain([&variant.attributes]) {
+            attributes::check_known(db, attributes, Position::Inner, types.problems);
+        }
+        let payload = variant.payload.iter().map(|part| types.read(&part.ty)).collect();
+        VariantDef { name: variant.name.name.clone(), visibility: variant.visibility, payload }
+    };
+    variants.iter().map(read).collect()
+}

@@ -1,0 +1,233 @@
+//! Fields and methods.
+
+use chiba_syntax::surface::{ExprId, Ident, Integrity, Name, Visibility};
+
+use super::call::Instance;
+use super::deferred::Stuck;
+use super::{Checker, TO_STRING};
+use crate::checks::Need;
+use crate::declared::Shape;
+use crate::diagnostic::{Code, Diagnostic};
+use crate::items::ItemId;
+use crate::ty::{Head, Ty};
+
+/// What a search for a method found.
+pub(super) enum Found<'db> {
+    None,
+    One(&'db ItemId),
+    Private(&'db ItemId),
+    /// Which one fits depends on type arguments that are unknown.
+    Undecided,
+    /// Two imported namespaces have one.
+    Clash(&'db ItemId, &'db ItemId),
+}
+
+impl<'db> Checker<'_, 'db> {
+    /// The type of a field, and whether this namespace may use it.
+    pub(super) fn find_field(&self, ty: &Ty, name: &str) -> Option<(Ty, Visibility)> {
+        let Ty::App(app) = ty else { return None };
+        let index = match &app.head {
+            Head::Record(names) => names.binary_search_by(|known| known.as_str().cmp(name)).ok()?,
+            Head::Tuple => {
+                let number = name.strip_prefix('_').filter(|digits| !digits.starts_with('0'))?;
+                number.parse::<usize>().ok()?.checked_sub(1)?
+            }
+            Head::Named(id) => {
+                let field = self.reader.type_def(id)?.field(name)?;
+                let visibility = if id.namespace() == self.namespace() { Visibility::Public } else { field.visibility };
+                return Some((field.ty.substitute(&app.args), visibility));
+            }
+            _ => return None,
+        };
+        Some((app.args.get(index)?.clone(), Visibility::Public))
+    }
+
+    /// Whether `x.name(…)` calls a field. One that is private elsewhere does not hide a method.
+    pub(super) fn has_callable_member(&self, ty: &Ty, name: &str) -> bool {
+        matches!(self.find_field(ty, name), Some((_, Visibility::Public)))
+    }
+
+    pub(super) fn field_names(&self, ty: &Ty) -> Vec<Name> {
+        match ty.head() {
+            Some(Head::Record(names)) => names.to_vec(),
+            Some(Head::Tuple) => (1..=ty.args().len()).map(|number| format!("_{number}").into()).collect(),
+            Some(Head::Named(id)) => match self.reader.type_def(&id).map(|def| &def.shape) {
+                Some(Shape::Record(fields)) => {
+                    let is_own = id.namespace() == self.namespace();
+                    fields
+                        .iter()
+                        .filter(|it| is_own || it.visibility == Visibility::Public)
+                        .map(|it| it.name.clone())
+                        .collect()
+                }
+                _ => Vec::new(),
+            },
+            _ => Vec::new(),
+        }
+    }
+
+    /// The type of a field of a type whose head is decided.
+    pub(super) fn field(&mut self, ty: &Ty, name: &Ident) -> Ty {
+        let shown = || self.show(ty);
+        let diagnostic = match self.find_field(ty, &name.name) {
+            Some((field, Visibility::Public)) => return field,
+            _ if *ty == Ty::Error => return self.abandon([]),
+            Some((_, Visibility::Private)) => Diagnostic::new(
+                Code::Private,
+                name.site,
+                format!("the field `{}` of `{}` is private", name.name, shown()),
+            ),
+            None => {
+                let diagnostic = Diagnostic::new(
+                    Code::UnknownField,
+                    name.site,
+                    format!("`{}` has no field `{}`", shown(), name.name),
+                );
+                if matches!(self.find_method(ty, &name.name), Found::One(_)) {
+                    diagnostic.help(format!("`{0}` is a method; call it as `.{0}(…)`", name.name))
+                } else if ty.args_of(&Head::Ref).is_some() {
+                    diagnostic.help("read the `Ref` first, with `.*`")
+                } else {
+                    diagnostic.suggest(&name.name, self.field_names(ty))
+                }
+            }
+        };
+        self.fail(diagnostic)
+    }
+
+    /// The namespaces whose methods on `head` are visible, the two that take precedence first.
+    fn method_namespaces<'a>(&'a self, head: &'a Head) -> impl Iterator<Item = &'a str> {
+        let imported = self.scope.method_sources().chain(&self.resolution.method_sources).map(Name::as_str);
+        [self.namespace(), head.home()].into_iter().chain(imported)
+    }
+
+    pub(super) fn find_method(&self, ty: &Ty, name: &str) -> Found<'db> {
+        let Some(head) = ty.head() else { return Found::None };
+        let mut found = Found::None;
+        for (rank, namespace) in self.method_namespaces(&head).enumerate() {
+            let candidates = self.reader.methods(namespace).map_or(&[][..], |table| table.get(&head, name));
+            if candidates.is_empty() {
+                continue;
+            }
+            let resolved = self.table.resolve(ty);
+            let mut fitting = candidates.iter().filter(|method| method.receiver.overlaps(&resolved));
+            let Some(method) = fitting.next() else { continue };
+            if fitting.next().is_some()
+                && self.table.unknowns(ty).into_iter().any(|var| self.table.is_undecided(&Ty::Var(var)))
+            {
+                return Found::Undecided;
+            }
+            let is_private = method.visibility == Visibility::Private && namespace != self.namespace();
+            found = match found {
+                Found::None if is_private => Found::Private(&method.id),
+                found if is_private => found,
+                _ if rank < 2 => return Found::One(&method.id),
+                Found::One(other) if *other != method.id => return Found::Clash(other, &method.id),
+                _ => Found::One(&method.id),
+            };
+        }
+        found
+    }
+
+    /// Finds a method of the type, or else of its view, and gives the type that has it. `None` follows an error.
+    pub(super) fn method(&mut self, ty: &Ty, name: &Ident) -> Result<Option<(&'db ItemId, Ty)>, Stuck> {
+        let mut owner = ty.clone();
+        let mut found = self.find_method(ty, &name.name);
+        if let (Found::None | Found::Private(_), Some(view)) = (&found, ty.view()) {
+            match self.find_method(&view, &name.name) {
+                Found::None => {}
+                other => (found, owner) = (other, view),
+            }
+        }
+        match found {
+            Found::One(method) => return Ok(Some((method, owner))),
+            Found::Undecided => return Err(Stuck(ty.clone())),
+            Found::Private(method) if !method.is_prelude() => {
+                let message = format!("the method `{}` is private", method.path());
+                self.report(Diagnostic::new(Code::Private, name.site, message));
+            }
+            Found::Clash(first, second) => {
+                let diagnostic =
+                    Diagnostic::new(Code::AmbiguousName, name.site, format!("the method `{}` is ambiguous", name.name));
+                self.report(diagnostic.label(format!("it could be `{}` or `{}`", first.path(), second.path())));
+            }
+            Found::None | Found::Private(_) => self.report_no_method(ty, name),
+        }
+        Ok(None)
+    }
+
+    fn report_no_method(&mut self, ty: &Ty, name: &Ident) {
+        let mut candidates = self.field_names(ty);
+        let mut may_be_hidden = *ty == Ty::Error || self.scope.integrity == Integrity::Damaged;
+        for head in [ty.head(), ty.view().and_then(|view| view.head())].iter().flatten() {
+            for namespace in self.method_namespaces(head) {
+                let (Some(table), Some(contents)) = (self.reader.methods(namespace), self.reader.contents(namespace))
+                else {
+                    continue;
+                };
+                may_be_hidden |= table.orphans.contains(&name.name) || contents.integrity == Integrity::Damaged;
+                let visible = table
+                    .all(head)
+                    .filter(|(_, it)| it.visibility == Visibility::Public || namespace == self.namespace());
+                candidates.extend(visible.map(|(name, _)| name.clone()));
+            }
+        }
+        if may_be_hidden {
+            return self.out.problems.taint();
+        }
+        let variants = ty.named().and_then(|id| self.reader.type_def(id)).map_or(&[][..], |def| def.variants());
+        candidates.extend(variants.iter().map(|variant| variant.name.clone()));
+        let message = format!("`{}` has no method `{}`", self.show(ty), name.name);
+        let mut diagnostic = Diagnostic::new(Code::UnknownMethod, name.site, message).suggest(&name.name, candidates);
+        if ty.args_of(&Head::Ref).is_some() {
+            diagnostic = diagnostic.help("read the `Ref` first, with `.*`");
+        } else if name.name == TO_STRING && ty.named().is_some() {
+            diagnostic = diagnostic.help("define `to_string(self): String` for it, which `${…}` calls too");
+        }
+        self.report(diagnostic);
+    }
+
+    /// Resolves `base.name` as a method and passes the receiver, which leaves the other parameters.
+    pub(super) fn bind_method(
+        &mut self,
+        site: ExprId,
+        base: ExprId,
+        receiver: &Ty,
+        name: &Ident,
+        type_args: Option<&[Ty]>,
+    ) -> Result<Option<Instance>, Stuck> {
+        let Some((method, _)) = self.method(receiver, name)? else { return Ok(None) };
+        let takes_self = self.reader.item(method).is_some_and(|item| self.reader.signature(item).takes_self);
+        let Some(mut instance) = self.instantiate(site, method, type_args) else { return Ok(None) };
+        if !takes_self {
+            let diagnostic =
+                Diagnostic::new(Code::UnknownMethod, name.site, format!("`{}` has no `self` parameter", method.key()));
+            self.report(diagnostic.help(format!("call it as `{}(…)`", method.key())));
+            return Ok(None);
+        }
+        let self_type = instance.params.remove(0);
+        self.coerce_now(base, receiver, &self_type);
+        Ok(Some(instance))
+    }
+
+    /// Finds how an interpolated value becomes text.
+    pub(super) fn display(&mut self, part: ExprId) -> Result<(), Stuck> {
+        let ty = self.subject(part)?;
+        if let Ty::Var(_) = ty {
+            self.need(part.into(), Need::Display, &ty);
+        } else if ty != Ty::STRING && ty != Ty::NEVER {
+            let name = Ident { name: Name::new_static(TO_STRING), site: part.into() };
+            let Some(instance) = self.bind_method(part, part, &ty, &name, None)? else {
+                self.out.problems.taint();
+                return Ok(());
+            };
+            if !instance.params.is_empty() || self.table.unify(&instance.result, &Ty::STRING).is_err() {
+                let message =
+                    format!("the `to_string` of `{}` must take only `self`, and give a `String`", self.show(&ty));
+                self.report(Diagnostic::new(Code::TypeMismatch, part, message).label("it is called here"));
+            }
+            self.out.displays.insert(part, instance.callee);
+        }
+        Ok(())
+    }
+}

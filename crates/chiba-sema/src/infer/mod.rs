@@ -1,0 +1,290 @@
+//! Hindley–Milner inference. Its result is a set of tables beside the body, which stays as it was parsed.
+
+mod call;
+mod coerce;
+mod control;
+mod deferred;
+mod expr;
+mod finish;
+mod literal;
+mod member;
+mod operator;
+mod pattern;
+mod record;
+mod table;
+
+use std::sync::Arc;
+
+use chiba_syntax::surface::{Body, ExprId, Integrity, Name, PatId, Site};
+use rustc_hash::FxHashMap;
+
+pub(crate) use call::{CallParts, peel_type_args};
+pub(crate) use literal::constant;
+
+use self::deferred::Pending;
+use self::table::{Kind, Table};
+use crate::checks::Need;
+use crate::db::Db;
+use crate::declared::{Convention, Signature, signature};
+use crate::diagnostic::{Diagnostic, Problems};
+use crate::graph::{Group, group_of};
+use crate::items::{Dialect, Item, ItemId};
+use crate::names::{Resolution, Scope, resolution, scope};
+use crate::reads::Reader;
+use crate::ty::Ty;
+
+/// The method that `${…}` calls.
+pub(crate) const TO_STRING: &str = "to_string";
+
+/// The full type of a function or a static.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Scheme {
+    /// The written type parameters, then those that inference left open.
+    pub generics: Vec<Name>,
+    pub params: Vec<Ty>,
+    pub result: Ty,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Inference {
+    /// `None` where the signature is complete.
+    scheme: Option<Scheme>,
+    expr_types: Vec<Ty>,
+    pat_types: Vec<Ty>,
+    pub meanings: FxHashMap<ExprId, Meaning>,
+    /// The type to which an expression's value is converted where it is used.
+    pub coercions: FxHashMap<ExprId, Ty>,
+    /// The `to_string` of each interpolated value whose type has a known head, as an index into `callees`.
+    pub displays: FxHashMap<ExprId, usize>,
+    /// The index of each constructor pattern's variant.
+    pub variants: FxHashMap<PatId, usize>,
+    pub callees: Vec<Callee>,
+    pub statics: Vec<ItemId>,
+    /// What operators ask of types, where that is not plainly met.
+    pub needs: Vec<(Site, Need, Ty)>,
+    pub matches: Vec<ExprId>,
+    /// The patterns of `let`s and parameters that are more than a binding.
+    pub irrefutable: Vec<PatId>,
+    pub problems: Problems,
+}
+
+impl Inference {
+    pub fn expr_type(&self, expr: ExprId) -> &Ty {
+        &self.expr_types[expr.0 as usize]
+    }
+
+    pub fn pat_type(&self, pattern: PatId) -> &Ty {
+        &self.pat_types[pattern.0 as usize]
+    }
+}
+
+/// What an expression turned out to be, where its form does not say.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Meaning {
+    /// An index into [`Inference::callees`].
+    Function(usize),
+    /// The `x.name` of a method call, likewise.
+    Method(usize),
+    Static(ItemId),
+    Variant(Name),
+    /// The assignment `r.x := v`, where `r` is a `Ref` of a record.
+    FieldUpdate,
+    /// An `if` of a chain with no final `else`.
+    DropsValues,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Callee {
+    pub id: ItemId,
+    pub type_args: Vec<Ty>,
+    pub convention: Convention,
+    pub site: ExprId,
+}
+
+#[salsa::tracked]
+pub(crate) fn scheme<'db>(db: &'db dyn Db, item: Item<'db>) -> Scheme {
+    let written = signature(db, item);
+    let inferred = (!written.is_complete()).then(|| inference(db, item).scheme.clone()).flatten();
+    inferred.unwrap_or_else(|| Scheme {
+        generics: written.generics.clone(),
+        params: written.params.iter().flatten().cloned().collect(),
+        result: written.result.clone().unwrap_or(Ty::Error),
+    })
+}
+
+#[salsa::tracked(returns(deref))]
+pub(crate) fn inference<'db>(db: &'db dyn Db, item: Item<'db>) -> Arc<Inference> {
+    if signature(db, item).is_complete() {
+        return infer_together(db, &[item]).pop().unwrap_or_default();
+    }
+    let (group, index) = group_of(db, item);
+    infer_group(db, group)[index].clone()
+}
+
+#[salsa::tracked]
+pub(crate) fn infer_group<'db>(db: &'db dyn Db, group: Group<'db>) -> Vec<Arc<Inference>> {
+    infer_together(db, group.members(db))
+}
+
+/// A definition under inference. The others of its group use it at these very types.
+struct Member {
+    /// An unknown for each written type parameter, which fits no other type.
+    generics: Vec<Ty>,
+    params: Vec<Ty>,
+    result: Ty,
+}
+
+struct Members<'db> {
+    list: Vec<Member>,
+    /// Those whose signature is incomplete.
+    open: FxHashMap<Item<'db>, usize>,
+}
+
+fn infer_together<'db>(db: &'db dyn Db, items: &[Item<'db>]) -> Vec<Arc<Inference>> {
+    let Some(bodies) = items.iter().map(|item| item.body(db).as_deref()).collect::<Option<Vec<_>>>() else {
+        return items.iter().map(|_| Arc::default()).collect();
+    };
+    let mut table = Table::default();
+    let mut members = Members { list: Vec::new(), open: FxHashMap::default() };
+    for (index, &item) in items.iter().enumerate() {
+        let written = signature(db, item);
+        let generics: Vec<Ty> = written.generics.iter().map(|name| table.rigid(index, name)).collect();
+        let mut fill =
+            |ty: &Option<Ty>| ty.as_ref().map_or_else(|| table.fresh(Kind::Any), |ty| ty.substitute(&generics));
+        let (params, result) = (written.params.iter().map(&mut fill).collect(), fill(&written.result));
+        members.list.push(Member { generics, params, result });
+        if !written.is_complete() {
+            members.open.insert(item, index);
+        }
+    }
+
+    let mut checkers: Vec<Checker<'_, 'db>> = items
+        .iter()
+        .zip(bodies)
+        .zip(&members.list)
+        .map(|((&item, body), own)| Checker::new(db, item, body, own, &members))
+        .collect();
+    for checker in &mut checkers {
+        checker.with_table(&mut table, Checker::check_definition);
+    }
+    deferred::solve(&mut checkers, &mut table);
+    finish::finish(checkers, table).into_iter().map(Arc::new).collect()
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Safety {
+    Safe,
+    Unsafe,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Flow {
+    Continues,
+    Diverges,
+}
+
+/// The state of one body's inference.
+struct Checker<'a, 'db> {
+    reader: Reader<'db>,
+    item: Item<'db>,
+    body: &'db Body,
+    signature: &'db Signature,
+    resolution: &'db Resolution,
+    scope: &'db Scope,
+    own: &'a Member,
+    members: &'a Members<'db>,
+    /// The group's table, while it is this body's turn.
+    table: Table,
+    /// An expression is inferred once. A deferred operation thus finds its operands done, and only converts them.
+    expr_types: Vec<Option<Ty>>,
+    pending: Vec<Pending>,
+    /// The callees that are members of the group, whose type arguments are known only at the end.
+    member_calls: Vec<(usize, usize)>,
+    /// The result type of the nearest function or closure.
+    result: Ty,
+    safety: Safety,
+    flow: Flow,
+    /// The literals and casts outside damaged code, which are checked once their types are final.
+    late_checks: Vec<(Site, Safety)>,
+    out: Inference,
+}
+
+impl<'a, 'db> Checker<'a, 'db> {
+    fn new(db: &'db dyn Db, item: Item<'db>, body: &'db Body, own: &'a Member, members: &'a Members<'db>) -> Self {
+        let scope = scope(db, item.region(db));
+        Self {
+            reader: Reader::for_item(db, item),
+            item,
+            body,
+            signature: signature(db, item),
+            resolution: resolution(db, item),
+            scope,
+            own,
+            members,
+            table: Table::default(),
+            expr_types: vec![None; body.exprs.len()],
+            pending: Vec::new(),
+            member_calls: Vec::new(),
+            result: own.result.clone(),
+            safety: if scope.dialect == Dialect::Metal { Safety::Unsafe } else { Safety::Safe },
+            flow: Flow::Continues,
+            late_checks: Vec::new(),
+            out: Inference { pat_types: vec![Ty::Error; body.pats.len()], ..Inference::default() },
+        }
+    }
+
+    fn with_table<R>(&mut self, table: &mut Table, work: impl FnOnce(&mut Self) -> R) -> R {
+        std::mem::swap(&mut self.table, table);
+        let result = work(self);
+        std::mem::swap(&mut self.table, table);
+        result
+    }
+
+    fn check_definition(&mut self) {
+        self.out.problems.health = self.resolution.problems.health.max(self.signature.problems.health);
+        if self.signature.integrity == Integrity::Damaged {
+            self.out.problems.mute();
+        }
+        for (&pattern, ty) in self.body.params.iter().zip(&self.own.params) {
+            self.bind_irrefutable(pattern, ty);
+        }
+        self.check(self.body.root, &self.own.result);
+    }
+
+    fn fresh(&mut self) -> Ty {
+        self.table.fresh(Kind::Any)
+    }
+
+    /// Brings in a type from name resolution, with an unknown for each argument that was left out.
+    fn import(&mut self, ty: &Ty) -> Ty {
+        let mut holes = FxHashMap::default();
+        ty.fill(&mut |leaf| match leaf {
+            Ty::Param(index) => self.own.generics[*index as usize].clone(),
+            Ty::Var(hole) => holes.entry(*hole).or_insert_with(|| self.table.fresh(Kind::Any)).clone(),
+            _ => Ty::Error,
+        })
+    }
+
+    fn annotation(&mut self, site: Site) -> Ty {
+        let resolution = self.resolution;
+        resolution.types.get(&site).map_or(Ty::Error, |ty| self.import(ty))
+    }
+
+    fn namespace(&self) -> &'db str {
+        self.scope.namespace()
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.out.problems.report(diagnostic);
+    }
+
+    /// Reports, and gives the type of what was wrong.
+    fn fail(&mut self, diagnostic: Diagnostic) -> Ty {
+        self.report(diagnostic);
+        Ty::Error
+    }
+
+    fn show(&self, ty: &Ty) -> String {
+        self.table.show(ty)
+    }
+}

@@ -1,0 +1,18 @@
+//! What names mean: imports, lookups, written types, and the names in a body.
+
+mod body;
+mod imports;
+mod lookup;
+mod paths;
+mod types;
+
+use chiba_syntax::surface::Ident;
+
+pub(crate) use body::{Global, Res, Resolution, resolution};
+pub(crate) use imports::{Scope, scope};
+pub(crate) use lookup::{Binding, Lookup, Want};
+pub(crate) use types::TypeReader;
+
+pub(crate) fn dotted(path: &[Ident]) -> String {
+    path.iter().map(|step| step.name.as_str()).collect::<Vec<_>>().join(".")
+}

@@ -1,0 +1,197 @@
+//! From written types to checked ones, with aliases expanded.
+
+use chiba_syntax::surface::{Bound, FunctionKind, Ident, Integrity, ItemKind, Name, Site, TypeExpr, TypeKind};
+
+use super::{Binding, Lookup, Want, dotted};
+use crate::diagnostic::{Code, Diagnostic, Problems, counted};
+use crate::items::ItemId;
+use crate::ty::{Head, MAX_TYPE_SIZE, Ty, VarId};
+
+pub(crate) struct TypeReader<'a, 'db> {
+    pub lookup: Lookup<'a, 'db>,
+    pub generics: &'a [Name],
+    pub self_type: Option<&'a Ty>,
+    pub problems: &'a mut Problems,
+}
+
+/// The state of one written type's expansion.
+struct Expansion {
+    /// The aliases being expanded, outermost first.
+    aliases: Vec<ItemId>,
+    fuel: u32,
+    /// The outermost alias was met again.
+    is_cyclic: bool,
+}
+
+impl Expansion {
+    fn new(aliases: Vec<ItemId>) -> Self {
+        Self { aliases, fuel: MAX_TYPE_SIZE, is_cyclic: false }
+    }
+}
+
+impl TypeReader<'_, '_> {
+    pub fn read(&mut self, written: &TypeExpr) -> Ty {
+        let mut expansion = Expansion::new(Vec::new());
+        let ty = self.expand(written, &mut expansion);
+        self.finish(ty, &expansion, written.site)
+    }
+
+    /// Reads the right side of an alias, which is where a cycle through it is reported.
+    pub fn read_alias(&mut self, id: &ItemId, written: &TypeExpr) -> Ty {
+        let mut expansion = Expansion::new(vec![id.clone()]);
+        let ty = self.expand(written, &mut expansion);
+        if expansion.is_cyclic {
+            let diagnostic =
+                Diagnostic::new(Code::AliasCycle, written.site, format!("the alias `{}` contains itself", id.key()));
+            self.problems.report(diagnostic.help("a recursive type must be a `data` type or a record"));
+        }
+        self.finish(ty, &expansion, written.site)
+    }
+
+    /// Applies a type to its arguments, or to unknowns if none are written.
+    pub fn apply(&mut self, binding: &Binding, args: Option<Vec<Ty>>, name: &Ident) -> Ty {
+        let mut expansion = Expansion::new(Vec::new());
+        let args = args.unwrap_or_else(|| (0..self.arity(binding) as u32).map(|index| Ty::Var(VarId(index))).collect());
+        let ty = self.apply_within(binding, args, name, &mut expansion);
+        self.finish(ty, &expansion, name.site)
+    }
+
+    pub fn arity(&self, binding: &Binding) -> usize {
+        match binding {
+            Binding::Builtin(head) => usize::from(!matches!(head, Head::Prim(_))),
+            Binding::Item(declared) => {
+                self.lookup.reader.header(&declared.id).map_or(0, |header| header.generics.len())
+            }
+            Binding::Constructor(_) | Binding::Namespace(_) => 0,
+        }
+    }
+
+    /// A type parameter, or `Self`.
+    pub fn local_type(&self, name: &str) -> Option<Ty> {
+        let param = self.generics.iter().position(|generic| generic == name).map(|index| Ty::Param(index as u32));
+        param.or_else(|| self.self_type.filter(|_| name == "Self").cloned())
+    }
+
+    /// Resolves a whole path to a type.
+    pub fn binding(&mut self, path: &[Ident]) -> Option<Binding> {
+        let (binding, taken) = self.lookup.path(path, Want::Type, &|| self.generics.to_vec(), self.problems)?;
+        if taken < path.len() || !binding.is_type() {
+            let site = path.last()?.site;
+            self.problems.report(Diagnostic::new(Code::UnknownType, site, format!("`{}` is not a type", dotted(path))));
+            return None;
+        }
+        Some(binding)
+    }
+
+    /// Bounds belong to the part of the language that is not compiled. Says whether there were any.
+    pub fn refuse_bounds(&mut self, bounds: &[Bound], site: Site) -> Integrity {
+        let Some(bound) = bounds.first() else { return Integrity::Whole };
+        let what = match bound {
+            Bound::Named(_) => "named bounds",
+            Bound::Row(..) => "row bounds",
+            Bound::Send(_) => "`send` bounds",
+        };
+        self.problems.report(Diagnostic::unsupported(site, what));
+        Integrity::Damaged
+    }
+
+    fn finish(&mut self, ty: Ty, expansion: &Expansion, site: Site) -> Ty {
+        if expansion.fuel == 0 || ty.size() > MAX_TYPE_SIZE {
+            let message = format!("this type has more than {MAX_TYPE_SIZE} parts once its aliases are expanded");
+            self.problems.report(Diagnostic::new(Code::Limit, site, message));
+            return Ty::Error;
+        }
+        if ty.has_error() {
+            self.problems.taint();
+        }
+        ty
+    }
+
+    fn expand(&mut self, written: &TypeExpr, expansion: &mut Expansion) -> Ty {
+        let Some(fuel) = expansion.fuel.checked_sub(1) else { return Ty::Error };
+        expansion.fuel = fuel;
+        let mut all = |this: &mut Self, parts: &[TypeExpr]| -> Vec<Ty> {
+            parts.iter().map(|part| this.expand(part, expansion)).collect()
+        };
+        let what = match &written.kind {
+            TypeKind::Missing => return Ty::Error,
+            TypeKind::Atom(name) => return Ty::app(Head::Atom(name.clone()), Vec::new()),
+            TypeKind::Tuple(parts) => return Ty::app(Head::Tuple, all(self, parts)),
+            TypeKind::Function { kind: FunctionKind::Plain, params, result } => {
+                return Ty::function(all(self, params), self.expand(result, expansion));
+            }
+            TypeKind::Record(fields) => {
+                self.problems.reject_repeats(Code::DuplicateField, "field", fields.iter().map(|(name, _)| name));
+                return Ty::record(
+                    fields.iter().map(|(name, ty)| (name.name.clone(), self.expand(ty, expansion))).collect(),
+                );
+            }
+            TypeKind::Path { path, args } => {
+                let args = all(self, args);
+                return self.expand_path(path, args, expansion);
+            }
+            TypeKind::Function { .. } => "continuation types",
+            TypeKind::Row(_) => "row types",
+            TypeKind::Dyn(_) => "`dyn` types",
+            TypeKind::Marked(..) => "`send` marks",
+        };
+        self.problems.report(Diagnostic::unsupported(written.site, what));
+        Ty::Error
+    }
+
+    fn expand_path(&mut self, path: &[Ident], args: Vec<Ty>, expansion: &mut Expansion) -> Ty {
+        let Some(last) = path.last() else { return Ty::Error };
+        if let Some(ty) = self.local_type(&last.name).filter(|_| path.len() == 1) {
+            return if self.has_arity(last, 0, args.len()) { ty } else { Ty::Error };
+        }
+        match self.binding(path) {
+            Some(binding) => self.apply_within(&binding, args, last, expansion),
+            None => Ty::Error,
+        }
+    }
+
+    fn has_arity(&mut self, name: &Ident, expected: usize, given: usize) -> bool {
+        if expected != given {
+            let message = format!("`{}` takes {}", name.name, counted(expected, "type argument"));
+            self.problems
+                .report(Diagnostic::new(Code::TypeArgumentCount, name.site, message).label(format!("{given} given")));
+        }
+        expected == given
+    }
+
+    fn apply_within(&mut self, binding: &Binding, args: Vec<Ty>, name: &Ident, expansion: &mut Expansion) -> Ty {
+        let id = match binding {
+            Binding::Builtin(head) if self.has_arity(name, self.arity(binding), args.len()) => {
+                return Ty::app(head.clone(), args);
+            }
+            Binding::Item(declared) => &declared.id,
+            _ => return Ty::Error,
+        };
+        let Some(header) = self.lookup.reader.header(id) else { return Ty::Error };
+        if header.integrity == Integrity::Damaged || !self.has_arity(name, header.generics.len(), args.len()) {
+            return Ty::Error;
+        }
+        let target = match &header.kind {
+            ItemKind::Record { .. } | ItemKind::Data { .. } => return Ty::app(Head::Named(id.clone()), args),
+            ItemKind::Alias(target) => target,
+            _ => return Ty::Error,
+        };
+        if let Some(depth) = expansion.aliases.iter().position(|alias| alias == id) {
+            expansion.is_cyclic |= depth == 0;
+            return Ty::Error;
+        }
+        let Some(scope) = self.lookup.reader.scope_of_type(id) else { return Ty::Error };
+        let generics: Vec<Name> = header.generics.iter().map(|generic| generic.name.name.clone()).collect();
+        let lookup = Lookup { reader: self.lookup.reader, scope, block_imports: &[] };
+        // The alias reports its own problems.
+        let mut inner = TypeReader { lookup, generics: &generics, self_type: None, problems: &mut Problems::default() };
+        expansion.aliases.push(id.clone());
+        let expanded = inner.expand(target, expansion);
+        expansion.aliases.pop();
+        if expanded.size() > MAX_TYPE_SIZE {
+            expansion.fuel = 0;
+            return Ty::Error;
+        }
+        expanded.substitute(&args)
+    }
+}

@@ -1,0 +1,176 @@
+//! Who has read what, so that the driver revisits only those whom a change can reach.
+//!
+//! A read is recorded when a query runs and is never forgotten, so a memoized answer keeps its edges. Each accessor
+//! of [`Reader`] must be covered by the stamp of the [`Subject`] that it records; both live here for that reason.
+
+use std::cell::RefCell;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use chiba_ir::Path;
+use chiba_syntax::surface;
+use dashmap::DashMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use crate::checks::{self, Obligation};
+use crate::db::{Bucket, Db, Namespace, Unit};
+use crate::declared::{self, MethodTable, Signature, TypeDef};
+use crate::infer::{self, Scheme};
+use crate::items::{self, Class, Contents, Item, ItemId};
+use crate::names::{self, Scope};
+
+pub(crate) type Reads = DashMap<Subject, FxHashSet<Owner>, FxBuildHasher>;
+
+/// A piece of the driver's work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Owner {
+    Namespace(Namespace),
+    Unit(Unit),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Bucket(Bucket),
+    /// Changes with [`declared_stamp`].
+    Declared(Namespace),
+    /// Changes with [`inferred_stamp`].
+    Inferred(Namespace),
+    /// Anything of the namespace: it counts as changed whenever the driver revisits it.
+    Bodies(Namespace),
+    /// A unit's IR, which counts as changed likewise.
+    Unit(Unit),
+}
+
+/// A number that is new each time its query runs, which salsa does only when something that it touched has changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stamp(u64);
+
+impl Stamp {
+    fn fresh() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+#[salsa::tracked(returns(copy))]
+pub fn declared_stamp(db: &dyn Db, namespace: Namespace) -> Stamp {
+    declared::method_table(db, namespace);
+    for entry in items::contents(db, namespace).entries() {
+        entry.item.header(db);
+        if entry.declared.class == Class::Type {
+            declared::type_def(db, entry.item);
+            names::scope(db, entry.item.region(db));
+        } else {
+            declared::signature(db, entry.item);
+        }
+    }
+    Stamp::fresh()
+}
+
+#[salsa::tracked(returns(copy))]
+pub fn inferred_stamp(db: &dyn Db, namespace: Namespace) -> Stamp {
+    for item in items::contents(db, namespace).definitions() {
+        if !infer::scheme(db, item).generics.is_empty() {
+            checks::obligations(db, item);
+        }
+    }
+    Stamp::fresh()
+}
+
+/// The only way to another namespace's data.
+pub struct Reader<'db> {
+    pub(crate) db: &'db dyn Db,
+    owner: Option<Owner>,
+    recorded: RefCell<FxHashSet<Subject>>,
+}
+
+impl<'db> Reader<'db> {
+    pub(crate) fn new(db: &'db dyn Db, owner: Owner) -> Self {
+        Self { db, owner: Some(owner), recorded: RefCell::default() }
+    }
+
+    pub(crate) fn for_item(db: &'db dyn Db, item: Item<'db>) -> Self {
+        Self::new(db, Owner::Namespace(item.namespace(db)))
+    }
+
+    /// For the driver, whose own reads are not memoized.
+    pub(crate) fn untracked(db: &'db dyn Db) -> Self {
+        Self { db, owner: None, recorded: RefCell::default() }
+    }
+
+    fn record(&self, subject: Subject) {
+        let Some(owner) = self.owner else { return };
+        let is_own = matches!(
+            subject,
+            Subject::Declared(namespace) | Subject::Inferred(namespace) | Subject::Bodies(namespace)
+                if owner == Owner::Namespace(namespace)
+        );
+        if !is_own && self.recorded.borrow_mut().insert(subject) {
+            self.db.world().record_read(subject, owner);
+        }
+    }
+
+    fn namespace(&self, name: &str) -> Option<Namespace> {
+        let bucket = self.db.world().bucket(name);
+        self.record(Subject::Bucket(bucket));
+        let &(_, namespace) = bucket.namespaces(self.db).iter().find(|(known, _)| known == name)?;
+        self.record(Subject::Declared(namespace));
+        Some(namespace)
+    }
+
+    pub(crate) fn contents(&self, namespace: &str) -> Option<&'db Contents<'db>> {
+        Some(items::contents(self.db, self.namespace(namespace)?))
+    }
+
+    pub(crate) fn methods(&self, namespace: &str) -> Option<&'db MethodTable> {
+        Some(declared::method_table(self.db, self.namespace(namespace)?))
+    }
+
+    /// Having the item from here covers its header, its scope if it is a type, and its written signature.
+    pub(crate) fn item(&self, id: &ItemId) -> Option<Item<'db>> {
+        Some(self.contents(id.namespace())?.get(id.key())?.item)
+    }
+
+    /// Finds an item by its full path, which does not say where the namespace ends.
+    pub(crate) fn entry_at(&self, path: &Path) -> Option<&'db items::Entry<'db>> {
+        let path = path.as_str();
+        path.rmatch_indices('.').find_map(|(dot, _)| self.contents(&path[..dot])?.get(&path[dot + 1..]))
+    }
+
+    pub(crate) fn definition_at(&self, path: &Path) -> Option<&'db items::Entry<'db>> {
+        self.entry_at(path).filter(|entry| entry.declared.class != Class::Type)
+    }
+
+    pub(crate) fn header(&self, id: &ItemId) -> Option<&'db surface::Item> {
+        Some(self.item(id)?.header(self.db))
+    }
+
+    pub(crate) fn scope_of_type(&self, id: &ItemId) -> Option<&'db Scope> {
+        Some(names::scope(self.db, self.item(id)?.region(self.db)))
+    }
+
+    pub(crate) fn type_def(&self, id: &ItemId) -> Option<&'db TypeDef> {
+        Some(declared::type_def(self.db, self.item(id)?))
+    }
+
+    pub(crate) fn signature(&self, item: Item<'db>) -> &'db Signature {
+        self.record(Subject::Declared(item.namespace(self.db)));
+        declared::signature(self.db, item)
+    }
+
+    pub(crate) fn scheme(&self, item: Item<'db>) -> &'db Scheme {
+        self.record(Subject::Inferred(item.namespace(self.db)));
+        infer::scheme(self.db, item)
+    }
+
+    /// The obligations of a generic definition.
+    pub(crate) fn obligations(&self, item: Item<'db>) -> &'db [Obligation] {
+        self.record(Subject::Inferred(item.namespace(self.db)));
+        checks::obligations(self.db, item)
+    }
+
+    /// Allows any query on the item, its body's too.
+    pub(crate) fn open(&self, item: Item<'db>) -> Item<'db> {
+        self.record(Subject::Bodies(item.namespace(self.db)));
+        item
+    }
+}
