@@ -1,1 +1,18 @@
 //! Internal: the per-SCC queries, the hook engine and the scheduler.
+//!
+//! `queries` says how each step follows from the one before. `driver` decides which of them to ask after a change.
+
+mod config;
+mod database;
+mod driver;
+mod queries;
+mod report;
+mod session;
+
+pub use config::{Allocator, ChainEntry, Config, Optimization};
+pub use queries::in_plugin;
+pub use report::{
+    Diagnostic, Goal, Label, Layer, Linked, Observer, OutcomeKind, Phase, PluginArtifact, PluginBlame, Scc, Severity,
+    Step, StepKind,
+};
+pub use session::Session;

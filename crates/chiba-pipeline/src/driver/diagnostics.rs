@@ -1,0 +1,117 @@
+//! Gives diagnostics their positions, which is done anew for each build so that they move with their lines.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
+use chiba_ir::Symbol;
+use chiba_ir::cir::Origin;
+use chiba_plugin::Error;
+use chiba_sema::{Code, Place};
+
+use crate::database::{Database, unit_of};
+use crate::queries::{self, Culprit, Exit, Fault, TakenOver};
+use crate::report::{Diagnostic, Label, PluginBlame, Severity};
+
+pub(crate) fn error(code: &'static str, message: String) -> Diagnostic {
+    Diagnostic {
+        severity: Severity::Error,
+        code,
+        message,
+        labels: Vec::new(),
+        notes: Vec::new(),
+        help: None,
+        plugin: None,
+    }
+}
+
+fn label(db: &Database, place: &Place, text: &str) -> Option<Label> {
+    let (file, span) = chiba_sema::locate(db, place)?;
+    Some(Label { file: file.path(db).clone(), source: file.text(db).clone(), range: span.range(), text: text.into() })
+}
+
+pub(crate) fn from_checker(db: &Database, diagnostic: &chiba_sema::Diagnostic) -> Diagnostic {
+    Diagnostic {
+        severity: match diagnostic.code.severity() {
+            chiba_sema::Severity::Error => Severity::Error,
+            chiba_sema::Severity::Warning => Severity::Warning,
+        },
+        labels: diagnostic.labels.iter().filter_map(|(place, text)| label(db, place, text)).collect(),
+        notes: diagnostic.notes.clone(),
+        help: diagnostic.help.clone(),
+        ..error(diagnostic.code.name(), diagnostic.message.clone())
+    }
+}
+
+/// A label on an expression of a function, or else on its name.
+pub(crate) fn label_in(db: &Database, function: &Symbol, origin: Option<Origin>, text: &str) -> Option<Label> {
+    let site = origin.and_then(|origin| {
+        let mut constructed = queries::cir(db, unit_of(db, function));
+        if let Err(Exit::MemberOf(leader)) = constructed {
+            constructed = queries::cir(db, unit_of(db, leader));
+        }
+        constructed.as_ref().ok()?.origins.site(function, origin)
+    });
+    label(db, &chiba_sema::place_of(db, &function.path, site)?, text)
+}
+
+pub(crate) fn blame(db: &Database, culprit: &Culprit, fault: &Error) -> Diagnostic {
+    let Culprit { plugin, hook, scc } = culprit;
+    let named = fault.function.as_ref().and_then(|function| label_in(db, function, fault.origin, ""));
+    Diagnostic {
+        labels: Vec::from_iter(named.or_else(|| label_in(db, &scc[0], None, ""))),
+        plugin: Some(PluginBlame { plugin: plugin.to_string(), hook: *hook, scc: scc.clone() }),
+        ..error("plugin-error", format!("the plugin `{plugin}` failed on `{}`: {}", scc[0], fault.message))
+    }
+}
+
+/// `has_errors` says whether checking found any. A type with an error can pass for a limit, so those then wait.
+pub(crate) fn from_fault(db: &Database, fault: &Fault, has_errors: bool) -> Option<Diagnostic> {
+    match fault {
+        Fault::Broken | Fault::Crash(_, None) => None,
+        Fault::TooLarge { .. } if has_errors => None,
+        Fault::TooLarge { function, message } => Some(Diagnostic {
+            labels: Vec::from_iter(label_in(db, function, None, "")),
+            ..error(Code::Limit.name(), format!("cannot compile `{function}`: {message}"))
+        }),
+        Fault::Refused(diagnostic) => Some(from_checker(db, diagnostic)),
+        Fault::Plugin(culprit, fault) => Some(blame(db, culprit, fault)),
+        Fault::Crash(culprit, Some(message)) => Some(blame(db, culprit, &Error::new(message))),
+    }
+}
+
+/// The errors for artifacts of one plugin that would be the same file, or a file and a folder of one name.
+pub(crate) fn artifact_clashes<'a>(db: &Database, take_overs: impl Iterator<Item = &'a TakenOver>) -> Vec<Diagnostic> {
+    let mut owners: BTreeMap<(&str, String), &Symbol> = BTreeMap::new();
+    let mut clashes = Vec::new();
+    for TakenOver { culprit, artifacts, .. } in take_overs {
+        for artifact in artifacts {
+            // With a final slash, a name starts exactly the names that clash with it.
+            let key = (&*culprit.plugin, format!("{}/", artifact.name));
+            let before = owners.range(..=&key).next_back();
+            let after = owners.range((Bound::Excluded(&key), Bound::Unbounded)).next();
+            let clash = before
+                .into_iter()
+                .chain(after)
+                .find(|((plugin, name), _)| *plugin == key.0 && (name.starts_with(&key.1) || key.1.starts_with(name)));
+            match clash {
+                Some((_, owner)) => {
+                    let message = format!("the artifact name {:?} is taken by an artifact of `{owner}`", artifact.name);
+                    clashes.push(blame(db, culprit, &Error::new(message)));
+                }
+                None => _ = owners.insert(key, &culprit.scc[0]),
+            }
+        }
+    }
+    clashes
+}
+
+/// Puts diagnostics in the order of their places, whatever order the workers found them in.
+pub(crate) fn sort(diagnostics: &mut Vec<Diagnostic>) {
+    fn key(diagnostic: &Diagnostic) -> impl Ord + use<> {
+        let places: Vec<_> =
+            diagnostic.labels.iter().map(|it| (it.file.clone(), it.range.start, it.range.end)).collect();
+        (places, diagnostic.severity, diagnostic.code, diagnostic.message.clone(), diagnostic.notes.clone())
+    }
+    diagnostics.sort_by_cached_key(key);
+    diagnostics.dedup();
+}

@@ -1,0 +1,103 @@
+//! The source files, and which namespaces each adds to.
+
+use std::sync::Arc;
+
+use chiba_sema::{Diagnostic, FileKind, SourceFile};
+use chiba_syntax::surface::Name;
+use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::Setter;
+
+use super::workers;
+use crate::database::Database;
+use crate::report::Phase;
+
+#[derive(Default)]
+pub(crate) struct Files {
+    by_path: FxHashMap<Arc<str>, SourceFile>,
+    /// Those that exist. A removed file keeps its input for when it comes back.
+    present: FxHashSet<SourceFile>,
+    changed: FxHashSet<SourceFile>,
+    namespaces: FxHashMap<SourceFile, Vec<Name>>,
+    /// Only for files that have some.
+    diagnostics: FxHashMap<SourceFile, Vec<Diagnostic>>,
+}
+
+/// A changed file's part in one namespace.
+pub(crate) struct Contribution {
+    pub namespace: Name,
+    pub file: SourceFile,
+    pub change: Change,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Change {
+    Joined,
+    Edited,
+    Left,
+}
+
+impl Files {
+    pub fn set(&mut self, db: &mut Database, path: &str, kind: FileKind, text: Arc<str>) {
+        let file = match self.by_path.get(path) {
+            Some(&file) if self.present.contains(&file) && *file.text(db) == text => return,
+            Some(&file) => {
+                file.set_text(db).to(text);
+                file
+            }
+            None => SourceFile::new(db, path.into(), kind, text),
+        };
+        self.by_path.insert(file.path(db).clone(), file);
+        self.present.insert(file);
+        self.changed.insert(file);
+    }
+
+    pub fn remove(&mut self, db: &mut Database, path: &str) {
+        if let Some(&file) = self.by_path.get(path).filter(|file| self.present.remove(*file)) {
+            file.set_text(db).to(Arc::default());
+            self.changed.insert(file);
+        }
+    }
+
+    pub fn touch_all(&mut self) {
+        self.changed.extend(&self.present);
+    }
+
+    /// Parses the changed files.
+    pub fn refresh(&mut self, db: &Database) -> Vec<Contribution> {
+        let changed: Vec<SourceFile> = self.changed.iter().copied().collect();
+        let parsed = workers::map_in_phase(db, Phase::Parsing, &changed, |db, &file| {
+            (chiba_sema::declared_namespaces(db, file), chiba_sema::file_diagnostics(db, file))
+        });
+        let mut contributions = Vec::new();
+        for (file, (mut now, diagnostics)) in changed.into_iter().zip(parsed) {
+            if !self.present.contains(&file) {
+                now.clear();
+            }
+            let before = self.namespaces.insert(file, now.clone()).unwrap_or_default();
+            let mut add = |namespace: &Name, change| {
+                contributions.push(Contribution { namespace: namespace.clone(), file, change })
+            };
+            before.iter().filter(|name| now.binary_search(name).is_err()).for_each(|name| add(name, Change::Left));
+            now.iter().for_each(|name| {
+                add(name, if before.binary_search(name).is_ok() { Change::Edited } else { Change::Joined })
+            });
+            if diagnostics.is_empty() {
+                self.diagnostics.remove(&file);
+            } else {
+                self.diagnostics.insert(file, diagnostics);
+            }
+        }
+        self.changed.clear();
+        contributions
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.values().flatten()
+    }
+
+    pub fn syntax_diagnostics(&self, db: &Database) -> Vec<Diagnostic> {
+        let files: Vec<SourceFile> =
+            self.present.iter().copied().filter(|file| file.kind(db) == FileKind::Workspace).collect();
+        workers::map_in_phase(db, Phase::Parsing, &files, |db, &file| chiba_sema::syntax_diagnostics(db, file)).concat()
+    }
+}

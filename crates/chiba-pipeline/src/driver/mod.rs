@@ -1,0 +1,36 @@
+//! The worklists. Asking salsa for the whole program would revalidate all of it, so the driver asks only for what
+//! was edited, and for the recorded readers of whatever turns out to have changed.
+//!
+//! Work is marked dirty in the state that outlives a build, and is unmarked only once it is done.
+
+pub(crate) mod diagnostics;
+pub(crate) mod emit;
+pub(crate) mod files;
+pub(crate) mod link;
+pub(crate) mod namespaces;
+pub(crate) mod settings;
+pub(crate) mod units;
+pub(crate) mod workers;
+
+use chiba_sema::{Db as _, Namespace, Owner, Subject, Unit};
+use rustc_hash::FxHashSet;
+
+use crate::database::Database;
+
+/// The work that a change has made necessary.
+#[derive(Default)]
+pub(crate) struct Dirty {
+    pub namespaces: FxHashSet<Namespace>,
+    pub units: FxHashSet<Unit>,
+}
+
+impl Dirty {
+    pub fn add_readers(&mut self, db: &Database, subject: Subject) {
+        for reader in db.world().readers(subject) {
+            match reader {
+                Owner::Namespace(namespace) => self.namespaces.insert(namespace),
+                Owner::Unit(unit) => self.units.insert(unit),
+            };
+        }
+    }
+}

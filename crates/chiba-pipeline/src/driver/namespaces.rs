@@ -1,0 +1,224 @@
+//! The worklist of namespaces: names first, then the import graph, then types.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use chiba_ir::{Path, Symbol};
+use chiba_sema::{Db as _, Diagnostic, Item, Namespace, SourceFile, Stamp, StaticInfo, Subject, Summary};
+use chiba_syntax::surface::Name;
+use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::Setter;
+
+use super::files::{Change, Contribution};
+use super::{Dirty, workers};
+use crate::database::{Database, Db, Start};
+use crate::report::Phase;
+
+#[derive(Default)]
+pub(crate) struct Namespaces {
+    /// One that has lost all its files stays here, out of its bucket.
+    by_name: BTreeMap<Name, Namespace>,
+    states: FxHashMap<Namespace, State>,
+    graph_is_stale: bool,
+    with_diagnostics: FxHashSet<Namespace>,
+    /// Those with a static or a candidate for the entry.
+    with_start: BTreeSet<Name>,
+    start_diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Default)]
+struct State {
+    edges: Vec<Name>,
+    /// Lower than that of any namespace which uses it, unless they are in one cycle.
+    height: usize,
+    declared: Option<Stamp>,
+    inferred: Option<Stamp>,
+    summary: Summary,
+}
+
+/// How the definitions that are always lowered have changed.
+#[derive(Default)]
+pub(crate) struct RootChanges {
+    pub added: Vec<Path>,
+    pub removed: Vec<Path>,
+    /// The entry stub has other work to do, or none.
+    pub start_has_changed: bool,
+}
+
+impl Namespaces {
+    pub fn all(&self) -> impl Iterator<Item = Namespace> {
+        self.by_name.values().copied()
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        let own = self.with_diagnostics.iter().flat_map(|namespace| &self.states[namespace].summary.diagnostics);
+        own.chain(&self.start_diagnostics)
+    }
+
+    pub fn apply(&mut self, db: &mut Database, mut contributions: Vec<Contribution>, dirty: &mut Dirty) {
+        contributions.sort_by(|a, b| a.namespace.cmp(&b.namespace));
+        for changes in contributions.chunk_by(|a, b| a.namespace == b.namespace) {
+            let name = &changes[0].namespace;
+            let make = || Namespace::new(db, name.clone(), Vec::new(), Arc::default());
+            let namespace = *self.by_name.entry(name.clone()).or_insert_with(make);
+            self.states.entry(namespace).or_default();
+            dirty.namespaces.insert(namespace);
+            if changes.iter().any(|contribution| contribution.change != Change::Edited) {
+                self.change_files(db, namespace, changes, dirty);
+            }
+        }
+    }
+
+    fn change_files(&mut self, db: &mut Database, namespace: Namespace, changes: &[Contribution], dirty: &mut Dirty) {
+        let those = |change| changes.iter().filter(move |it| it.change == change).map(|it| it.file);
+        let left: FxHashSet<SourceFile> = those(Change::Left).collect();
+        let staying = namespace.files(db).iter().copied().filter(|file| !left.contains(file));
+        let mut files: Vec<SourceFile> = staying.chain(those(Change::Joined)).collect();
+        files.sort_by_key(|file| file.path(db));
+        let exists = !files.is_empty();
+        let existed = !namespace.set_files(db).to(files).is_empty();
+        if exists != existed {
+            let name = namespace.name(db).clone();
+            let bucket = db.world().bucket(&name);
+            let mut members = bucket.namespaces(db).clone();
+            members.retain(|(_, member)| *member != namespace);
+            members.extend(exists.then_some((name, namespace)));
+            bucket.set_namespaces(db).to(members);
+            dirty.add_readers(db, Subject::Bucket(bucket));
+        }
+    }
+
+    /// Checks the dirty namespaces and all that they turn out to affect, and marks the units that read them.
+    pub fn check(&mut self, db: &mut Database, dirty: &mut Dirty) -> RootChanges {
+        // Inference relies on the condensed graph, so no type is asked for until every name has settled.
+        in_waves(dirty, |wave, dirty| self.resolve(db, &wave, dirty));
+        if self.graph_is_stale {
+            self.condense(db, dirty);
+        }
+        in_waves(dirty, |wave, dirty| self.infer(db, wave, dirty));
+
+        // A static's dependencies are read from bodies, and nothing else is read from those who read bodies.
+        let checked: Vec<Namespace> = dirty.namespaces.iter().copied().collect();
+        checked.into_iter().for_each(|namespace| dirty.add_readers(db, Subject::Bodies(namespace)));
+        let roots = self.summarise(db, dirty.namespaces.iter().copied().collect());
+        dirty.namespaces.clear();
+        roots
+    }
+
+    fn state(&mut self, namespace: Namespace) -> &mut State {
+        self.states.entry(namespace).or_default()
+    }
+
+    fn resolve(&mut self, db: &Database, wave: &[Namespace], dirty: &mut Dirty) {
+        workers::map(db, &items_of(db, wave), |db, &item| chiba_sema::resolve_item(db, item));
+        let results = workers::map(db, wave, |db, &namespace| {
+            (chiba_sema::declared_stamp(db, namespace), chiba_sema::namespace_edges(db, namespace).clone())
+        });
+        for (&namespace, (stamp, edges)) in wave.iter().zip(results) {
+            if self.state(namespace).declared.replace(stamp) != Some(stamp) {
+                dirty.add_readers(db, Subject::Declared(namespace));
+            }
+            self.graph_is_stale |= self.state(namespace).edges != edges;
+            self.state(namespace).edges = edges;
+        }
+    }
+
+    fn condense(&mut self, db: &mut Database, dirty: &mut Dirty) {
+        let all: Vec<Namespace> = self.all().collect();
+        let indexes: FxHashMap<&Name, usize> = self.by_name.keys().zip(0..).collect();
+        let edges = all.iter().enumerate().flat_map(|(from, namespace)| {
+            self.states[namespace].edges.iter().filter_map(|name| indexes.get(name)).map(move |&to| (from, to))
+        });
+        for (height, component) in chiba_sema::components(all.len(), edges).into_iter().enumerate() {
+            let members = component.iter().map(|&index| all[index]);
+            let cycle: Arc<[Namespace]> = members.clone().filter(|_| component.len() > 1).collect();
+            for namespace in members {
+                self.state(namespace).height = height;
+                if *namespace.cycle(db) != cycle {
+                    namespace.set_cycle(db).to(cycle.clone());
+                    dirty.namespaces.insert(namespace);
+                }
+            }
+        }
+        self.graph_is_stale = false;
+    }
+
+    fn infer(&mut self, db: &Database, mut wave: Vec<Namespace>, dirty: &mut Dirty) {
+        // An edit anywhere in an import cycle may change the SCCs of all of it.
+        let leaders: FxHashSet<Namespace> =
+            wave.iter().filter_map(|namespace| namespace.cycle(db).first().copied()).collect();
+        dirty.namespaces.extend(leaders.iter().flat_map(|leader| leader.cycle(db).iter()));
+
+        wave.sort_by_key(|namespace| self.states[namespace].height);
+        let items = items_of(db, &wave);
+        workers::map(db, &wave, |db, &namespace| chiba_sema::infer_bottom_up(db, namespace));
+        workers::map_in_phase(db, Phase::Checking, &items, |db, &item| chiba_sema::infer_item(db, item));
+        let stamps = workers::map(db, &wave, |db, &namespace| {
+            chiba_sema::find_sccs(db, namespace);
+            chiba_sema::inferred_stamp(db, namespace)
+        });
+        workers::map(db, &items, |db, &item| chiba_sema::check_item(db, item));
+        for (namespace, stamp) in wave.into_iter().zip(stamps) {
+            if self.state(namespace).inferred.replace(stamp) != Some(stamp) {
+                dirty.add_readers(db, Subject::Inferred(namespace));
+            }
+        }
+    }
+
+    fn summarise(&mut self, db: &mut Database, namespaces: Vec<Namespace>) -> RootChanges {
+        let summaries = workers::map(db, &namespaces, |db, &namespace| chiba_sema::summary(db, namespace).clone());
+        let (mut roots, mut start_is_stale) = (RootChanges::default(), false);
+        for (namespace, new) in namespaces.into_iter().zip(summaries) {
+            let old = &self.states[&namespace].summary;
+            roots.removed.extend(old.roots.iter().filter(|root| new.roots.binary_search(root).is_err()).cloned());
+            roots.added.extend(new.roots.iter().filter(|root| old.roots.binary_search(root).is_err()).cloned());
+            if (&old.entries, &old.statics) != (&new.entries, &new.statics) {
+                start_is_stale = true;
+                self.with_start.insert(namespace.name(db).clone());
+            }
+            if new.diagnostics.is_empty() {
+                self.with_diagnostics.remove(&namespace);
+            } else {
+                self.with_diagnostics.insert(namespace);
+            }
+            self.state(namespace).summary = new;
+        }
+        if start_is_stale {
+            let start = self.plan_start();
+            let options = db.shared().options;
+            if *options.start(db) != start {
+                options.set_start(db).to(start);
+                roots.start_has_changed = true;
+            }
+        }
+        roots
+    }
+
+    /// Gives `None` for a library, and where there is an error.
+    fn plan_start(&mut self) -> Option<Start> {
+        let summaries = || self.with_start.iter().map(|name| &self.states[&self.by_name[name]].summary);
+        let statics: Vec<&StaticInfo> = summaries().flat_map(|summary| &summary.statics).collect();
+        let order = chiba_sema::initialisation_order(&statics);
+        let entry = chiba_sema::choose_entry(summaries().flat_map(|summary| &summary.entries));
+        self.start_diagnostics =
+            order.as_ref().err().into_iter().chain(entry.as_ref().err()).flatten().cloned().collect();
+        let statics =
+            order.ok()?.into_iter().map(|info| Some((info.path.clone(), info.ty.clone()?))).collect::<Option<_>>()?;
+        let (entry, result) = entry.ok()??;
+        Some(Start { statics, entry: Symbol::new(entry), result })
+    }
+}
+
+/// Visits each dirty namespace once, those that become dirty on the way too.
+fn in_waves(dirty: &mut Dirty, mut visit: impl FnMut(Vec<Namespace>, &mut Dirty)) {
+    let mut visited = FxHashSet::default();
+    while visited.len() < dirty.namespaces.len() {
+        let wave = dirty.namespaces.iter().copied().filter(|&namespace| visited.insert(namespace)).collect();
+        visit(wave, dirty);
+    }
+}
+
+fn items_of<'db>(db: &'db Database, namespaces: &[Namespace]) -> Vec<Item<'db>> {
+    workers::map(db, namespaces, |db, &namespace| drop(chiba_sema::items_of(db, namespace)));
+    namespaces.iter().flat_map(|&namespace| chiba_sema::items_of(db, namespace)).collect()
+}

@@ -1,0 +1,125 @@
+//! What a build tells its caller.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use chiba_ir::Symbol;
+use chiba_plugin::Hook;
+
+/// How far a build goes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Goal {
+    /// Parsing alone.
+    Syntax,
+    /// Type checking, and both hooks on the well-typed units.
+    Check,
+    /// Machine code too, if there is no error.
+    Code,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// Such as `type-mismatch`.
+    pub code: &'static str,
+    pub message: String,
+    /// The first is the primary one.
+    pub labels: Vec<Label>,
+    pub notes: Vec<String>,
+    pub help: Option<String>,
+    pub plugin: Option<PluginBlame>,
+}
+
+/// A remark on a range of a file. It holds the file's text, so that showing it needs no session.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Label {
+    pub file: Arc<str>,
+    pub source: Arc<str>,
+    /// In bytes of `source`.
+    pub range: Range<usize>,
+    /// May be empty.
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PluginBlame {
+    pub plugin: String,
+    pub hook: Hook,
+    pub scc: Scc,
+}
+
+/// The members of a unit, sorted. The first one's type arguments are those of the instance.
+pub type Scc = Arc<[Symbol]>;
+
+/// A step that really ran.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Step {
+    pub scc: Scc,
+    pub kind: StepKind,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum StepKind {
+    Cir,
+    Plugin { hook: Hook, plugin: Arc<str>, outcome: OutcomeKind },
+    Bir,
+    Lir,
+    Code,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OutcomeKind {
+    Decline,
+    Rewrite,
+    TakeOver,
+    Error,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Parsing,
+    Checking,
+    Lowering,
+    Generating,
+}
+
+/// Hears of a build as it runs, from any of its threads.
+pub trait Observer: Send + Sync {
+    fn step(&self, step: Step);
+
+    /// `count` pieces of work begin. A phase may come again, in waves.
+    fn begin(&self, _phase: Phase, _count: usize) {}
+
+    /// One of those pieces is done.
+    fn advance(&self) {}
+}
+
+/// A file that a take-over produced.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PluginArtifact {
+    pub plugin: Arc<str>,
+    /// A relative path with `/` that stays inside the plugin's folder.
+    pub name: String,
+    pub bytes: Arc<[u8]>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Layer {
+    Cir,
+    Bir,
+    Lir,
+}
+
+/// What linking did.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Linked {
+    Executable,
+    /// There is no entry, so nothing was written.
+    Library,
+}
