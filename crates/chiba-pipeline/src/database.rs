@@ -10,6 +10,7 @@ use chiba_sema::{Unit, World};
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
+use crate::queries::Crashes;
 use crate::report::Observer;
 
 #[salsa::db]
@@ -32,6 +33,7 @@ pub(crate) struct Shared {
     pub observer: Arc<dyn Observer>,
     /// Each symbol has one unit, whoever asks for it.
     pub units: DashMap<Symbol, Unit, FxBuildHasher>,
+    pub crashes: Crashes,
 }
 
 #[salsa::input]
@@ -98,6 +100,7 @@ impl Database {
             options: Options::new(&db, Build::default(), OptLevel::None, before_bir, before_lir, None),
             observer,
             units: DashMap::default(),
+            crashes: Crashes::default(),
         });
         db
     }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use chiba_ir::{Symbol, bir};
 use chiba_sema::FileKind;
-use salsa::{Database as _, Durability};
 
 use crate::config::Config;
 use crate::database::{Database, Db};
@@ -15,7 +14,7 @@ use crate::driver::namespaces::Namespaces;
 use crate::driver::settings::{PluginSlots, Reach};
 use crate::driver::units::Units;
 use crate::driver::{Dirty, diagnostics, emit, link};
-use crate::queries::{Exit, Fault, TakenOver};
+use crate::queries::{Crashes, Exit, Fault, TakenOver};
 use crate::report::{Diagnostic, Goal, Layer, Linked, Observer, PluginArtifact, Severity};
 
 /// Passes recurse over deep trees, and salsa over long chains of queries. Pages that are not touched cost nothing.
@@ -127,10 +126,11 @@ impl State {
         let checked = self.files.diagnostics().chain(self.namespaces.diagnostics());
         let mut found: Vec<Diagnostic> = checked.map(|diagnostic| diagnostics::from_checker(db, diagnostic)).collect();
         let is_ill_typed = has_errors(&found);
-        let exits = self.units.exits(db);
+        let (exits, crashes) = (self.units.exits(db), db.shared().crashes.faults());
         let faults: Vec<&Fault> = exits
             .iter()
             .filter_map(|exit| if let Exit::Failed(fault) = exit { Some(&**fault) } else { None })
+            .chain(crashes.iter().map(|fault| &**fault))
             .collect();
         found.extend(faults.iter().filter_map(|fault| diagnostics::from_fault(db, fault, is_ill_typed)));
         found.extend(diagnostics::artifact_clashes(db, take_overs(&exits)));
@@ -147,12 +147,7 @@ impl State {
 
     fn retry_crashes(&mut self) {
         self.plugins.forget_timeouts(&self.db);
-        let crashed: Vec<_> = self.units.crashed().collect();
-        if !crashed.is_empty() {
-            // A query with an untracked read runs again only in a new revision.
-            self.db.synthetic_write(Durability::LOW);
-            self.dirty.units.extend(crashed);
-        }
+        self.dirty.units.extend(Crashes::forget(&mut self.db));
     }
 
     fn check(&mut self) {

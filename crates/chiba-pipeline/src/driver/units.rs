@@ -81,13 +81,6 @@ impl Units {
             .collect()
     }
 
-    /// The units whose plugin crashed, which every build tries again.
-    pub fn crashed(&self) -> impl Iterator<Item = Unit> {
-        self.off_path.iter().copied().filter(|unit| {
-            matches!(&self.nodes[unit].state, State::Left(Exit::Failed(fault)) if matches!(**fault, Fault::Crash(..)))
-        })
-    }
-
     fn unit_for(&mut self, db: &mut Database, symbol: &Symbol) -> Unit {
         if !db.shared().units.contains_key(symbol)
             && let Some(unit) = self.vacant.pop()

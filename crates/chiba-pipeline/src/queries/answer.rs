@@ -89,7 +89,10 @@ fn accept_take_over(result: TakeOver, culprit: &Culprit, declarations: &dyn Decl
             artifact.name
         )));
     }
-    if let Some(unknown) = result.calls.iter().find(|callee| declarations.signature(callee).is_none()) {
+    // The entry stub calls the initialisers of statics.
+    let is_static = |callee: &Symbol| callee.type_args.is_empty() && declarations.static_type(&callee.path).is_some();
+    let exists = |callee: &Symbol| declarations.signature(callee).is_some() || is_static(callee);
+    if let Some(unknown) = result.calls.iter().find(|callee| !exists(callee)) {
         return Err(Error::new(format!("its artifacts call `{unknown}`, which is no function of this program")));
     }
     let artifacts = result.artifacts.into_iter().map(|artifact| PluginArtifact {

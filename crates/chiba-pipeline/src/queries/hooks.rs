@@ -61,9 +61,12 @@ fn invoke<'db>(db: &'db dyn Db, call: Call<'db>) -> Result<Version<'db>, Exit> {
     let (slot, version) = (call.plugin(db), call.version(db));
     let (runner, ir, unit) = (slot.runner(db), version.ir(db), version.unit(db));
     let culprit = Culprit { plugin: runner.name.clone(), hook: ir.hook(), scc: ir.scc() };
+    let crashes = &db.shared().crashes;
+    crashes.follow(db, slot, unit);
     let crash = |message| {
-        db.report_untracked_read();
-        Exit::from(Fault::Crash(culprit.clone(), message))
+        let fault = Arc::new(Fault::Crash(culprit.clone(), message));
+        crashes.record(db, slot, unit, fault.clone());
+        Exit::Failed(fault)
     };
     if runner.has_timed_out.load(Ordering::Relaxed) {
         return Err(crash(None));

@@ -110,6 +110,8 @@ fn callee<'db>(db: &'db dyn Db, probe: CalleeProbe<'db>) -> Callee {
     let mut symbol = probe.function(db).clone();
     loop {
         let unit = unit_of(db, &symbol);
+        // If the input is recycled, the symbol's unit must be looked up again, even though its answer is the same.
+        unit.symbol(db);
         db.world().record_read(Subject::Unit(unit), Owner::Unit(probe.asker(db)));
         return match cir_after(db, unit, Through::Before(probe.plugin(db))).map(|(version, _)| version.ir(db)) {
             Ok(Ir::Cir(unit)) => Callee::Unit(unit.clone()),

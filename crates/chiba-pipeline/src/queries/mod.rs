@@ -5,6 +5,7 @@
 
 mod answer;
 mod audit;
+mod crashes;
 mod hooks;
 mod host;
 
@@ -17,6 +18,7 @@ use chiba_plugin::Hook;
 use chiba_sema::{Origins, Plan, Role, Unit, UnitDeclarations};
 
 pub(crate) use audit::audit;
+pub(crate) use crashes::Crashes;
 pub(crate) use hooks::{Through, run_chain};
 pub use host::in_plugin;
 
