@@ -1,1 +1,11 @@
-//! Drives a session in process: which steps run after an edit, and what plugins may do.
+//! The pipeline through a resident session: which steps run, what plugins can do, and that no result is stale.
+
+mod chains;
+mod failures;
+mod harness;
+mod outcomes;
+mod random;
+mod recycling;
+mod requests;
+mod snapshots;
+mod steps;

@@ -1,0 +1,150 @@
+//! After any edit, a resident session equals a cold one.
+//!
+//! `CHIBA_SEEDS=100..400` runs those seeds in place of the few that run by default.
+
+mod catalogue;
+mod model;
+
+use std::ops::Range;
+
+use chiba_pipeline::{ChainEntry, Config, Goal, StepKind};
+use chiba_plugin::{Artifact, Outcome, TakeOver};
+use chiba_plugin_rewrite::{ConstFold, SimplifyCfg};
+use fastrand::Rng;
+
+use self::model::Model;
+use crate::harness::plugins::{describe, entry, forbidding, plugin, replacing};
+use crate::harness::{Built, HOOKS, LAYERS, Project};
+
+const DEFAULT_SEEDS: Range<u64> = 0..6;
+const EDITS: usize = 12;
+
+#[test]
+fn a_resident_session_equals_a_cold_one() {
+    let seeds = std::env::var("CHIBA_SEEDS").map_or(DEFAULT_SEEDS, |text| {
+        let (start, end) = text.split_once("..").expect("CHIBA_SEEDS is a range, such as 0..300");
+        start.parse().unwrap()..end.parse().unwrap()
+    });
+    let states = seeds.clone().count() * EDITS;
+    let valid: usize = seeds.map(run_seed).sum();
+    println!("{valid} of {states} states had no error");
+    assert!((states * 2 / 5..states).contains(&valid), "too few states of one kind to show much");
+}
+
+/// Gives the number of states that had no error.
+fn run_seed(seed: u64) -> usize {
+    let mut rng = Rng::with_seed(seed);
+    let mut resident = Project::with_jobs(rng.usize(1..=2), &[]);
+    let mut model = Model::new(&mut rng);
+    resident.config.before_bir = vec![replacing("swap", 100, 101), peeking(), kernels(), entry(ConstFold)];
+    resident.config.before_lir = vec![replacing("swap", 101, 102), entry(SimplifyCfg)];
+    let (mut last_valid, mut valid) = ((model.clone(), resident.config.clone()), 0);
+    for step in 0..EDITS {
+        resident.set_files(model.render());
+        if rng.u8(..8) == 0 {
+            resident.build_to(Goal::Syntax);
+        }
+        let goal = if rng.u8(..3) == 0 { Goal::Code } else { Goal::Check };
+        let _report = ReportOnPanic { seed, step, model: model.clone() };
+        if !compare_with_cold(&mut resident, goal).has_errors() {
+            (last_valid, valid) = ((model.clone(), resident.config.clone()), valid + 1);
+        } else if rng.u8(..4) > 0 {
+            (model, resident.config) = last_valid.clone();
+        }
+        (0..rng.u8(1..=3)).for_each(|_| model.edit(&mut rng));
+        // A new configuration makes everything dirty, which would hide a missed reader if it came often.
+        if rng.u8(..6) == 0 {
+            reconfigure(&mut resident, &mut rng);
+        }
+    }
+    valid
+}
+
+fn compare_with_cold(resident: &mut Project, goal: Goal) -> Built {
+    let (built, mut cold) = (resident.build_to(goal), resident.cold(1));
+    assert_eq!(built.diagnostics, cold.build_to(goal).diagnostics);
+    if built.has_errors() {
+        return built;
+    }
+    assert_eq!(resident.session.artifacts(), cold.session.artifacts());
+    assert_eq!(resident.session.has_entry(), cold.session.has_entry());
+    if goal == Goal::Code {
+        assert!(resident.executable() == cold.executable(), "the executables differ");
+    }
+    for layer in LAYERS {
+        assert_eq!(resident.emit(layer), cold.emit(layer));
+    }
+    // Emitting brings a unit up to date by itself, so a stale one shows only in its steps.
+    let mut late = resident.recorder.take();
+    late.retain(|step| step.kind != StepKind::Lir);
+    assert_eq!(late, [], "the build left these steps undone");
+    built
+}
+
+fn reconfigure(project: &mut Project, rng: &mut Rng) {
+    let chain = project.chain(HOOKS[rng.usize(..2)]);
+    match rng.u8(..6) {
+        0 | 1 => rng.shuffle(chain),
+        2 => chain.iter_mut().filter_map(|it| it.args.get_mut("new")).for_each(|new| *new = rng.u8(99..103).into()),
+        3 => match chain.iter().position(|it| it.plugin.metadata().name == "ban") {
+            Some(index) => _ = chain.remove(index),
+            None => chain.insert(rng.usize(..chain.len()), forbidding("ban", 8)),
+        },
+        _ => toggle_feature(&mut project.config),
+    }
+}
+
+fn toggle_feature(config: &mut Config) {
+    if config.build.features.pop().is_none() {
+        config.build.features.push("fast".into());
+    }
+}
+
+/// Rewrites a constant to a digest of the unit's callees.
+fn peeking() -> ChainEntry {
+    plugin("peek", |ir, context| {
+        if ir.is_prelude() || !ir.ints().contains(&102) {
+            return Outcome::Decline;
+        }
+        let seen: String = ir.callees().iter().map(|callee| describe(context, callee)).collect();
+        ir.replace(102, seen.bytes().map(i128::from).sum::<i128>() % 90 + 10)
+    })
+}
+
+/// Takes `kernel` over, with an artifact that holds its callees.
+fn kernels() -> ChainEntry {
+    plugin("kernels", |ir, context| {
+        if !ir.symbol().path.as_str().ends_with(".kernel") {
+            return Outcome::Decline;
+        }
+        let callees: String = ir.callees().iter().map(|callee| describe(context, callee)).collect();
+        let artifact = Artifact::new(ir.symbol().to_string(), ir.text() + &callees);
+        Outcome::TakeOver(TakeOver::new(vec![artifact]).with_calls(ir.callees()))
+    })
+}
+
+struct ReportOnPanic {
+    seed: u64,
+    step: usize,
+    model: Model,
+}
+
+impl Drop for ReportOnPanic {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("seed {}, edit {}:", self.seed, self.step);
+            self.model.render().iter().for_each(|(path, text)| eprintln!("// {path}\n{text}"));
+        }
+    }
+}
+
+#[test]
+fn output_is_the_same_at_any_number_of_jobs() {
+    let mut project = Project::of_files(&[]).with(HOOKS[0], [peeking(), kernels(), entry(ConstFold)]);
+    project.set_files(Model::new(&mut Rng::with_seed(1)).render());
+    let [one, two] = [1, 2].map(|jobs| {
+        let mut cold = project.cold(jobs).built();
+        (LAYERS.map(|layer| cold.emit(layer)), cold.session.artifacts(), cold.executable().unwrap())
+    });
+    assert!(one == two && !one.2.is_empty());
+}

@@ -1,0 +1,40 @@
+//! The inputs of units that are gone are used again for others.
+
+use chiba_ir::Symbol;
+use chiba_pipeline::Goal;
+use chiba_plugin::Hook;
+
+use crate::harness::plugins::{describe, export, plugin_for};
+use crate::harness::{MAIN, Project};
+
+/// Gives 400 functions new names and values, often enough to pass the number of units that may lie unused.
+fn churn(project: &mut Project) {
+    for round in 0..5 {
+        let functions: String = (0..400).map(|index| format!("def f{round}_{index}(): i64 = {round}\n")).collect();
+        project.write("many.chiba", &format!("{functions}def latest(): i64 = f{round}_7() + f{round}_399()"));
+        project.build_to(Goal::Check).assert_clean();
+    }
+}
+
+#[test]
+fn many_renames_end_as_a_cold_build_does() {
+    let mut project = Project::new("def same[T](v: T): T = v\ndef main(): i64 = same(1)").built();
+    project.write(MAIN, "def same[T](v: T): T = v\ndef main(): i64 = latest()");
+    churn(&mut project);
+    // The instance is made anew, which shows that its input was recycled.
+    let built = project.edit("= latest()", "= same(latest())");
+    assert_eq!(built.steps_of("main.same[i64]"), "cir bir lir code");
+    assert_eq!(project.run(), 8);
+    assert!(project.executable() == project.cold(1).built().executable());
+}
+
+#[test]
+fn a_missing_callee_is_seen_when_it_comes_after_many_renames() {
+    let asking =
+        plugin_for("ask", "main.asker", |_, context| export("seen", describe(context, &Symbol::new("main.late"))));
+    let mut project = Project::new("def asker(): i64 = 1").with(Hook::BeforeBir, [asking]).built();
+    churn(&mut project);
+    project.write("late.chiba", "def late(): i64 = 77");
+    project.build_to(Goal::Check).assert_clean();
+    assert_eq!(&*project.session.artifacts()[0].bytes, b"fn main.late(): i64 = 77i64\n");
+}
