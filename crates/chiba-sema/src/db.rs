@@ -61,7 +61,7 @@ pub struct Unit {
 
 pub struct World {
     pub settings: Settings,
-    buckets: Vec<Bucket>,
+    pub(crate) buckets: Vec<Bucket>,
     pub(crate) reads: Reads,
 }
 

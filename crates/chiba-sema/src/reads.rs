@@ -117,6 +117,14 @@ impl<'db> Reader<'db> {
         Some(namespace)
     }
 
+    /// The name of every namespace. It concerns the asker with each new one, so it is for errors alone.
+    pub(crate) fn namespace_names(&self) -> impl Iterator<Item = &'db surface::Name> {
+        self.db.world().buckets.iter().flat_map(|&bucket| {
+            self.record(Subject::Bucket(bucket));
+            bucket.namespaces(self.db).iter().map(|(name, _)| name)
+        })
+    }
+
     pub(crate) fn contents(&self, namespace: &str) -> Option<&'db Contents<'db>> {
         Some(items::contents(self.db, self.namespace(namespace)?))
     }

@@ -1,6 +1,6 @@
 //! Which function starts the program.
 
-use chiba_syntax::surface::ItemKind;
+use chiba_syntax::surface::{Integrity, ItemKind};
 
 use super::attributes;
 use crate::db::Db;
@@ -23,7 +23,9 @@ pub(crate) fn entry_candidate<'db>(db: &'db dyn Db, entry: &Entry<'db>) -> Optio
     };
     let place = Place::Item(id.clone(), header.name.site);
     let invalid = |message: String| Err(Some(Diagnostic::new(Code::InvalidEntry, place.clone(), message)));
-    let result = if !matches!(header.kind, ItemKind::Function(_)) || entry.item.body(db).is_none() {
+    let result = if header.integrity == Integrity::Damaged {
+        Err(None)
+    } else if !matches!(header.kind, ItemKind::Function(_)) || entry.item.body(db).is_none() {
         invalid("the entry must be a function with a body".into())
     } else {
         let scheme = scheme(db, entry.item);

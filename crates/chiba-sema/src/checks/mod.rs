@@ -72,7 +72,8 @@ pub(crate) fn verdict<'db>(db: &'db dyn Db, item: Item<'db>) -> Verdict {
     }
     if let Some(body) = item.body(db) {
         exhaustive::check(&reader, body, inference, &mut verdict.problems);
-        verdict.implied_callees = needs::check(&reader, inference, &scheme(db, item).generics, &mut verdict.problems);
+        verdict.implied_callees =
+            needs::check(&reader, body, inference, &scheme(db, item).generics, &mut verdict.problems);
     }
     check_static(db, item, &mut verdict.problems);
     check_method(&reader, item, &mut verdict.problems);

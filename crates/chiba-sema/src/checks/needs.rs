@@ -1,8 +1,9 @@
 //! What operators and `${…}` ask of types. On a type parameter, a need becomes an obligation of each use.
 
-use chiba_syntax::surface::{Name, Site, Visibility};
+use chiba_syntax::surface::{Body, Expr, Name, Site, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::OPERATOR_METHODS;
 use crate::db::Db;
 use crate::declared::{Generated, Implementation};
 use crate::diagnostic::{Code, Diagnostic, Place, Problems};
@@ -179,11 +180,20 @@ impl<'a, 'db> Prover<'a, 'db> {
         fault
     }
 
+    fn has_operator_methods(&self, ty: &Ty) -> bool {
+        let Some(head) = ty.head() else { return false };
+        let methods = self.reader.methods(head.home());
+        methods.is_some_and(|table| OPERATOR_METHODS.iter().any(|name| !table.get(&head, name).is_empty()))
+    }
+
     fn check(&mut self, site: Site, need: Need, ty: &Ty, generics: &[Name]) -> Option<Diagnostic> {
         let (need, part) = self.refute(need, ty)?;
         if part.size() > LARGEST_FOLLOWED || self.known.len() > MOST_FOLLOWED {
             let message = format!("the types inside `{}` are too large or too many for this", ty.show(generics));
             return Some(Diagnostic::new(Code::Limit, site, message));
+        }
+        if need != Need::Display && self.has_operator_methods(&part) {
+            return Some(Diagnostic::unsupported(site, "operator methods"));
         }
         let diagnostic = Diagnostic::new(Code::InvalidOperand, site, need.refusal(&part.show(generics)));
         Some(match part.args_of(&Head::Ref) {
@@ -201,13 +211,26 @@ fn contains(ty: &Ty, part: &Ty) -> bool {
 /// Checks a body's own needs and its callees' obligations, and gives the methods that those will call.
 pub(super) fn check(
     reader: &Reader<'_>,
+    body: &Body,
     inference: &Inference,
     generics: &[Name],
     problems: &mut Problems,
 ) -> Vec<ItemId> {
     let mut prover = Prover::new(reader);
+    let mut refused = FxHashSet::default();
     for (site, need, ty) in &inference.needs {
-        prover.check(*site, *need, ty, generics).into_iter().for_each(|diagnostic| problems.report(diagnostic));
+        let Some(diagnostic) = prover.check(*site, *need, ty, generics) else { continue };
+        // `a + b + c` is one mistake.
+        let mut repeats = false;
+        if let Site::Expr(id) = *site
+            && let Expr::Binary(_, left, right) = body[id]
+        {
+            repeats = [left, right].iter().any(|&operand| refused.contains(&Site::from(operand)));
+        }
+        refused.insert(*site);
+        if !repeats {
+            problems.report(diagnostic);
+        }
     }
     for callee in inference.callees.iter().filter(|callee| !callee.type_args.is_empty()) {
         let Some(item) = reader.item(&callee.id).filter(|_| callee.convention.implementation.has_unit()) else {

@@ -114,12 +114,30 @@ impl Builder<'_> {
 
     /// A named function or a constructor as a value: a closure that calls it.
     pub(super) fn function_value(&mut self, meaning: &Meaning, signature: Arc<Signature>, origin: Origin) -> Expr {
-        let params: Vec<Param> =
-            signature.params.iter().map(|ty| Param::new(self.locals.fresh(), ty.clone())).collect();
-        let args =
-            params.iter().map(|param| Expr::new(ExprKind::Local(param.local), param.ty.clone(), origin)).collect();
+        let (params, args) = self.forwarded(&signature, origin);
         let body = self.call_path(meaning, args, signature.result.clone(), origin);
         node::wrap(body, Type::Function(signature), |body| ExprKind::Closure { params, body })
+    }
+
+    /// A closure of type `ty` that calls `function`, and makes views of its arguments or its result where they differ.
+    pub(super) fn adapter(&mut self, function: Expr, ty: Type) -> Expr {
+        let (Type::Function(inner), Type::Function(outer)) = (function.ty.clone(), &ty) else { return function };
+        let (mut statements, origin) = (Vec::new(), function.origin);
+        let callee = Box::new(self.locals.hold(function, &mut statements));
+        let convert = |value: Expr, ty: &Type| if value.ty == *ty { value } else { library::view(value) };
+        let (params, args) = self.forwarded(outer, origin);
+        let args = args.into_iter().zip(&inner.params).map(|(arg, ty)| convert(arg, ty)).collect();
+        let body = convert(Expr::new(ExprKind::Apply { callee, args }, inner.result.clone(), origin), &outer.result);
+        node::block(statements, node::wrap(body, ty, |body| ExprKind::Closure { params, body }))
+    }
+
+    /// Fresh parameters, and a read of each.
+    fn forwarded(&mut self, signature: &Signature, origin: Origin) -> (Vec<Param>, Vec<Expr>) {
+        let forward = |ty: &Type| {
+            let local = self.locals.fresh();
+            (Param::new(local, ty.clone()), Expr::new(ExprKind::Local(local), ty.clone(), origin))
+        };
+        signature.params.iter().map(forward).unzip()
     }
 
     pub(super) fn lambda(&mut self, lambda: &Lambda, ty: Type) -> Expr {

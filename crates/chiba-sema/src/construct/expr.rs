@@ -19,6 +19,7 @@ impl Builder<'_> {
         let target = self.ty(target);
         match (&value.ty, &value.kind) {
             (Type::Record(_), ExprKind::Record(_)) => value.ty = target,
+            (Type::Function(_), _) => value = self.adapter(value, target),
             (Type::Record(_), _) => {
                 value = node::wrap(value, target, |base| ExprKind::Update { base, fields: Vec::new() })
             }

@@ -1,7 +1,7 @@
 //! Functions and constructors as values, and calls.
 
 use chiba_ir::cir::Intrinsic;
-use chiba_syntax::surface::{Body, Expr, ExprId, Ident, Integrity, Site, Visibility};
+use chiba_syntax::surface::{self, Body, Expr, ExprId, Ident, Integrity, ItemKind, Site, Visibility};
 
 use super::deferred::Stuck;
 use super::{Callee, Checker, Meaning, Safety};
@@ -108,7 +108,7 @@ impl<'db> Checker<'_, 'db> {
         self.out.statics.push(target.clone());
         match self.members.open.get(&item) {
             Some(&member) => self.members.list[member].result.clone(),
-            None => self.reader.scheme(item).result.substitute(&[]),
+            None => self.finished_scheme(item).map_or(Ty::Error, |scheme| scheme.result.substitute(&[])),
         }
     }
 
@@ -198,7 +198,7 @@ impl<'db> Checker<'_, 'db> {
                 (member.params.clone(), member.result.clone())
             }
             None => {
-                let scheme = self.reader.scheme(item);
+                let scheme = self.finished_scheme(item)?;
                 type_args.resize_with(scheme.generics.len(), || self.fresh());
                 (
                     scheme.params.iter().map(|ty| ty.substitute(&type_args)).collect(),
@@ -277,26 +277,44 @@ impl<'db> Checker<'_, 'db> {
             let types: Vec<String> = params.iter().map(|ty| self.show(ty)).collect();
             let mut diagnostic =
                 Diagnostic::new(Code::ArgumentCount, id, message).label(format!("it takes `({})`", types.join(", ")));
-            if let Some(place) = self.definition_of(path) {
-                diagnostic = diagnostic.also(place, "defined here");
+            if let Some((id, header)) = self.source_of(path) {
+                diagnostic = diagnostic.also(Place::Item(id.clone(), header.name.site), "defined here");
             }
             self.report(diagnostic);
             self.abandon(args.iter().copied());
             self.table.poison(&result);
-            return result;
+            return Ty::Error;
         }
-        // With one head there is no conversion to come, so the arguments can learn from what is expected.
-        let learnt = expected.filter(|ty| !ty.args().is_empty() && ty.head() == self.table.shallow(&result).head());
-        if let Some(expected) = learnt {
+        if let Some(expected) = expected.filter(|expected| self.teaches(expected, &result)) {
             let _ = self.table.unify(&result, expected);
         }
-        args.iter().zip(params).for_each(|(&arg, param)| _ = self.check(arg, param));
+        for (index, (&arg, param)) in args.iter().zip(params).enumerate() {
+            self.check_because(arg, param, |this| this.written_param(path, args.len() - index));
+        }
         result
     }
 
-    fn definition_of(&self, path: ExprId) -> Option<Place> {
+    /// Whether a call's arguments can learn from what is expected of it, since no conversion is to come.
+    fn teaches(&self, expected: &Ty, result: &Ty) -> bool {
+        match expected.head() {
+            None | Some(Head::Prim(_) | Head::Function) => false,
+            _ if self.table.is_unconstrained(result) => !expected.is_view(),
+            head => head == self.table.shallow(result).head(),
+        }
+    }
+
+    /// The type that the callee's source gives to a parameter, counting from the last, which is 1.
+    fn written_param(&self, path: ExprId, from_end: usize) -> Option<Place> {
+        let (id, header) = self.source_of(path)?;
+        let ItemKind::Function(function) = &header.kind else { return None };
+        let param = function.params.iter().rev().nth(from_end - 1)?;
+        Some(Place::Item(id.clone(), param.ty.as_ref()?.site))
+    }
+
+    /// The function that a path means, if it is the user's.
+    fn source_of(&self, path: ExprId) -> Option<(&ItemId, &'db surface::Item)> {
         let (Meaning::Function(callee) | Meaning::Method(callee)) = self.out.meanings.get(&path)? else { return None };
         let id = Some(&self.out.callees[*callee].id).filter(|id| !id.is_prelude())?;
-        Some(Place::Item(id.clone(), self.reader.header(id)?.name.site))
+        Some((id, self.reader.header(id)?))
     }
 }

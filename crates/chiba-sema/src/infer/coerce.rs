@@ -1,22 +1,41 @@
-//! The few implicit conversions, and the error where none applies.
+//! The few implicit conversions: to a view, to a nominal record, and of a function that needs one of those.
 
-use chiba_syntax::surface::{Expr, ExprId, Site, Statement};
+use chiba_syntax::surface::{Expr, ExprId, Ident};
 
-use super::Checker;
-use super::deferred::Task;
-use super::table::Clash;
-use crate::diagnostic::{Code, Diagnostic};
-use crate::ty::{Head, Known, Prim, Ty};
+use super::deferred::{Stuck, Task};
+use super::{Checker, Meaning, peel_type_args};
+use crate::ty::{Head, Ty};
 
 impl Checker<'_, '_> {
     pub(super) fn coerce(&mut self, id: ExprId, actual: &Ty, expected: &Ty) {
-        let wants_view = matches!(self.table.shallow(expected).known(), Some(Known::Str | Known::Slice));
-        if wants_view && self.table.is_unconstrained(actual) {
-            // It may yet turn out to be the view, or what the view is of.
-            self.run(Task::Coercion(id, expected.clone()), None);
+        self.out.coercions.remove(&id);
+        self.awaited.remove(&id);
+        if let Some(unknown) = self.undecided_side(actual, expected) {
+            self.table.allow_view(&unknown);
+            self.awaited.insert(id, expected.clone());
+            self.run(Task::Coercion(id), None);
         } else {
             self.coerce_now(id, actual, expected);
         }
+    }
+
+    /// The side that may yet turn out to be a view, or what the view is of, where that decides the conversion.
+    fn undecided_side(&self, actual: &Ty, expected: &Ty) -> Option<Ty> {
+        if self.table.is_unconstrained(actual) && self.table.shallow(expected).is_view() {
+            return Some(actual.clone());
+        }
+        (self.table.may_be_view(expected) && self.table.shallow(actual).view().is_some()).then(|| expected.clone())
+    }
+
+    pub(super) fn awaited_coercion(&mut self, id: ExprId) -> Result<(), Stuck> {
+        let Some(expected) = self.awaited.get(&id).cloned() else { return Ok(()) };
+        let actual = self.infer(id, None);
+        if let Some(unknown) = self.undecided_side(&actual, &expected) {
+            return Err(Stuck(unknown));
+        }
+        self.awaited.remove(&id);
+        self.coerce_now(id, &actual, &expected);
+        Ok(())
     }
 
     pub(super) fn coerce_now(&mut self, id: ExprId, actual: &Ty, expected: &Ty) {
@@ -24,102 +43,124 @@ impl Checker<'_, '_> {
         if actual == Ty::NEVER {
             return;
         }
-        let converted = actual.view().filter(|view| view.head() == expected.head());
-        if converted.is_none() && self.is_record_literal(id) && self.can_be_built(&expected) {
-            self.convert_record(id, &actual, &expected);
-        } else if let Err(clash) = self.table.unify(converted.as_ref().unwrap_or(&actual), &expected) {
-            let diagnostic = self.mismatch(self.value_site(id).into(), &actual, &expected, clash);
-            let diagnostic = self.explain_missing_value(id, &actual, diagnostic);
-            self.report(diagnostic);
+        let converted = self.as_view(&actual, &expected).or_else(|| self.adapted(&actual, &expected));
+        if let Err(clash) = self.table.unify(converted.as_ref().unwrap_or(&actual), &expected) {
+            let is_near = self.wider(&self.table.resolve(&actual), &self.table.resolve(&expected)).is_some();
+            if !is_near || self.refit(id, &actual, &expected).is_none() {
+                self.report_mismatch(id, &actual, &expected, clash);
+            }
         } else if converted.is_some() {
             self.out.coercions.insert(id, expected);
         }
     }
 
-    fn is_record_literal(&self, id: ExprId) -> bool {
-        let is_plain = |ty: &Ty| matches!(self.table.shallow(ty).head(), Some(Head::Record(_)));
-        matches!(self.body[self.value_site(id)], Expr::Record { head: None, .. })
-            && self.expr_types[id.0 as usize].as_ref().is_some_and(is_plain)
+    fn as_view(&self, actual: &Ty, expected: &Ty) -> Option<Ty> {
+        self.table.shallow(actual).view().filter(|view| view.head() == self.table.shallow(expected).head())
     }
 
-    /// The innermost expression that gives a block its value.
-    fn value_site(&self, mut id: ExprId) -> ExprId {
-        while let Expr::Block { tail: Some(inner), .. } | Expr::Unsafe(inner) | Expr::Attributed { value: inner, .. } =
-            self.body[id]
-        {
-            id = inner;
+    /// The type of a closure that converts the arguments or the result of a function, if one is needed.
+    fn adapted(&mut self, actual: &Ty, expected: &Ty) -> Option<Ty> {
+        let own = actual.args_of(&Head::Function)?;
+        let wanted = expected.args_of(&Head::Function).filter(|wanted| wanted.len() == own.len())?;
+        let (mut parts, last) = (own.to_vec(), own.len() - 1);
+        for (param, given) in parts[..last].iter_mut().zip(wanted) {
+            if self.as_view(given, param).is_some_and(|view| self.table.unify(&view, param).is_ok()) {
+                *param = given.clone();
+            }
         }
-        id
+        if let Some(view) = self.as_view(&own[last], &wanted[last]) {
+            parts[last] = view;
+        } else if self.is_never(&own[last]) && !self.is_never(&wanted[last]) {
+            parts[last] = wanted[last].clone();
+        }
+        (parts != own).then(|| Ty::app(Head::Function, parts))
     }
 
-    /// Makes two types equal, and says whether they could be.
-    pub(super) fn demand(&mut self, site: Site, actual: &Ty, expected: &Ty) -> Result<(), Clash> {
-        self.table
-            .unify(actual, expected)
-            .inspect_err(|&clash| self.report(self.mismatch(site, actual, expected, clash)))
-    }
-
-    fn mismatch(&self, site: Site, actual: &Ty, expected: &Ty, clash: Clash) -> Diagnostic {
-        let (found, wanted) = (self.show(actual), self.show(expected));
-        let both = format!("expected `{wanted}`, found `{found}`");
-        let diagnostic = Diagnostic::new(Code::TypeMismatch, site, format!("mismatched types: {both}")).label(both);
-        let (actual, expected) = (self.table.shallow(actual), self.table.shallow(expected));
-        let is_number = |ty: &Ty| matches!(ty, Ty::Prim(Prim::Int(_) | Prim::Float(_)));
-        let holds = |cell: &Ty, content: &Ty| {
-            cell.args_of(&Head::Ref).is_some_and(|args| self.table.resolve(&args[0]).overlaps(content))
+    /// Gives a literal that was inferred before its context was known the expected type, by converting its parts.
+    fn refit(&mut self, id: ExprId, actual: &Ty, expected: &Ty) -> Option<()> {
+        let each = |exprs: &[ExprId], ty: &Ty| exprs.iter().map(|&expr| (expr, ty.clone())).collect();
+        let is_same_kind = actual.head() == expected.head();
+        let mut own = expected.clone();
+        let parts: Vec<(ExprId, Ty)> = match &self.body[id] {
+            Expr::Block { tail: Some(inner), .. } | Expr::Unsafe(inner) | Expr::Attributed { value: inner, .. } => {
+                each(&[*inner], expected)
+            }
+            Expr::If { then, otherwise: Some(otherwise), .. } | Expr::IfLet { then, otherwise, .. }
+                if *actual != Ty::UNIT =>
+            {
+                each(&[*then, *otherwise], expected)
+            }
+            Expr::Match { arms, .. } => arms.iter().map(|arm| (arm.body, expected.clone())).collect(),
+            Expr::Tuple(parts) if is_same_kind => parts.iter().copied().zip(expected.args().iter().cloned()).collect(),
+            Expr::Array(elements) if is_same_kind || self.as_view(actual, expected).is_some() => {
+                own = Ty::app(Head::Array, expected.args().to_vec());
+                self.out.coercions.extend((!is_same_kind).then(|| (id, expected.clone())));
+                each(elements, &expected.args()[0])
+            }
+            Expr::Record { head: None, fields } => self.refit_fields(id, fields, actual, expected)?,
+            Expr::Call { callee, args } if is_same_kind => {
+                let (path, None) = peel_type_args(self.body, self.resolution, *callee) else { return None };
+                let (Expr::Name(_), Meaning::Variant(name)) = (&self.body[path], self.out.meanings.get(&path)?) else {
+                    return None;
+                };
+                let def = self.reader.type_def(expected.named()?)?;
+                let payload = &def.variants()[def.variant_index(name)?].payload;
+                args.iter().zip(payload).map(|(&arg, ty)| (arg, ty.substitute(expected.args()))).collect()
+            }
+            _ => return None,
         };
-        match (actual.named(), expected.named()) {
-            _ if clash == Clash::Infinite => diagnostic.note("the type would have to contain itself"),
-            (Some(a), Some(b)) if a != b && a.key() == b.key() => {
-                diagnostic.note(format!("`{}` and `{}` are different types", b.path(), a.path()))
-            }
-            _ if is_number(actual) && is_number(expected) => {
-                diagnostic.help(format!("numbers never convert by themselves; use `as {wanted}`"))
-            }
-            _ if holds(actual, expected) => diagnostic.help("read the `Ref` with `.*`"),
-            _ if actual.known() == Some(Known::Str) && *expected == Ty::STRING => {
-                diagnostic.help("copy the view with `String.from(…)`")
-            }
-            _ => diagnostic,
-        }
+        self.set_type(id, own);
+        parts.iter().for_each(|(part, ty)| _ = self.check(*part, ty));
+        Some(())
     }
 
-    fn explain_missing_value(&self, id: ExprId, actual: &Ty, diagnostic: Diagnostic) -> Diagnostic {
-        match &self.body[self.value_site(id)] {
-            _ if *actual != Ty::UNIT => diagnostic,
-            Expr::If { .. } => diagnostic.note("an `if` with no final `else` has type `()`"),
-            Expr::Block { statements, tail: None } => match statements.last() {
-                Some(Statement::Expr(last)) => diagnostic.also(*last, "the `;` after this drops its value"),
-                _ => diagnostic.note("this block ends without a value"),
-            },
-            _ => diagnostic,
-        }
+    fn refit_fields(
+        &mut self,
+        id: ExprId,
+        fields: &[(Ident, ExprId)],
+        actual: &Ty,
+        expected: &Ty,
+    ) -> Option<Vec<(ExprId, Ty)>> {
+        let fits = actual.named().is_none() && (actual.head() == expected.head() || self.can_be_built(expected));
+        fits.then(|| self.field_types(id, expected, fields))
+    }
+
+    /// The type to which both of two resolved types might be converted, were their values literals.
+    fn wider(&self, a: &Ty, b: &Ty) -> Option<Ty> {
+        let is_plain = |ty: &Ty| matches!(ty.head(), Some(Head::Record(_)));
+        let stays_open = |unknown: &Ty, other: &Ty| self.table.may_be_view(unknown) && other.view().is_some();
+        Some(match (a.head(), b.head()) {
+            (None, _) if self.table.is_unconstrained(a) && !stays_open(a, b) => b.clone(),
+            (_, None) if stays_open(b, a) => b.clone(),
+            (None, _) | (_, None) => a.clone(),
+            (Some(head), Some(other)) if head == other && a.args().len() == b.args().len() => {
+                Ty::app(head, a.args().iter().zip(b.args()).map(|(a, b)| self.wider(a, b)).collect::<Option<_>>()?)
+            }
+            _ if is_plain(a) && self.can_be_built(b) => b.clone(),
+            _ if is_plain(b) && self.can_be_built(a) => a.clone(),
+            _ if let Some(view) = self.as_view(a, b) => self.wider(&view, b)?,
+            _ => self.wider(a, &self.as_view(b, a)?)?,
+        })
     }
 
     /// Converts expressions that are already inferred to one type. Gives `None` if none of them has a value.
     pub(super) fn join(&mut self, exprs: &[ExprId]) -> Option<Ty> {
-        let types: Vec<Ty> = exprs.iter().map(|&expr| self.infer_shallow(expr)).collect();
-        let with_values = || exprs.iter().zip(&types).filter(|(_, ty)| **ty != Ty::NEVER);
-        let (&first, mut common) = with_values().next()?;
-        let wider = match common.view() {
-            Some(view) => with_values().find(|(_, ty)| ty.head() == view.head()),
-            None if self.is_record_literal(first) => with_values().find(|(_, ty)| ty.named().is_some()),
-            None => None,
-        };
-        if let Some((_, wider)) = wider {
-            common = wider;
+        let mut values: Vec<(ExprId, Ty)> = exprs.iter().map(|&expr| (expr, self.infer_shallow(expr))).collect();
+        values.retain(|(_, ty)| *ty != Ty::NEVER);
+        let (first, first_type) = values.first()?;
+        let mut common = self.table.resolve(first_type);
+        for (_, ty) in &values[1..] {
+            common = self.wider(&common, &self.table.resolve(ty)).unwrap_or(common);
         }
         let errors = self.out.problems.list.len();
-        with_values().for_each(|(&expr, ty)| self.coerce(expr, ty, common));
-        if self.out.problems.list.len() > errors {
-            let (site, label) = (self.value_site(first), format!("this has type `{}`", self.show(common)));
-            for diagnostic in &mut self.out.problems.list[errors..] {
-                if wider.is_none() {
-                    diagnostic.labels.push((site.into(), label.clone()));
-                }
+        for (expr, ty) in &values {
+            self.coerce(*expr, ty, &common);
+            if self.out.problems.list.len() > errors {
+                let label = (self.value_site(*first).into(), format!("this has type `{}`", self.show(first_type)));
+                self.out.problems.list[errors].labels.extend((expr != first).then_some(label));
+                return Some(Ty::Error);
             }
-            return Some(Ty::Error);
         }
-        Some(common.clone())
+        Some(common)
     }
 }

@@ -9,7 +9,16 @@ impl Checker<'_, '_> {
     pub(super) fn block(&mut self, statements: &[Statement], tail: Option<ExprId>, expected: Option<&Ty>) -> Ty {
         let (ty, flow) = self.apart(|this| {
             statements.iter().for_each(|statement| this.statement(statement));
-            tail.map_or(Ty::UNIT, |tail| this.pass_through(tail, expected))
+            // A syntax error may have made a statement of the block's value.
+            let is_damaged = |statement: &Statement| {
+                matches!(*statement, Statement::Expr(value) | Statement::Let { value, .. }
+                    if matches!(this.body[value], Expr::Damaged(_) | Expr::Missing))
+            };
+            match tail {
+                Some(tail) => this.pass_through(tail, expected),
+                None if statements.iter().any(is_damaged) => Ty::Error,
+                None => Ty::UNIT,
+            }
         });
         self.flow = self.flow.max(flow);
         if flow == Flow::Diverges { Ty::NEVER } else { ty }
@@ -20,8 +29,14 @@ impl Checker<'_, '_> {
             Statement::Use(_) => {}
             Statement::Expr(expr) => _ = self.infer(*expr, None),
             Statement::Let { pattern, ty, value } => {
-                let written = ty.as_ref().map(|ty| self.annotation(ty.site));
-                let ty = self.part(*value, written.as_ref());
+                let ty = match ty {
+                    None => self.infer(*value, None),
+                    Some(written) => {
+                        let ty = self.annotation(written.site);
+                        self.check_because(*value, &ty, |_| Some(written.site.into()));
+                        ty
+                    }
+                };
                 self.bind_irrefutable(*pattern, &ty);
             }
         }

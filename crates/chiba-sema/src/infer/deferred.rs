@@ -2,11 +2,10 @@
 
 use chiba_syntax::surface::{BracketArg, Expr, ExprId, Ident, PatId, Site};
 
-use super::table::Table;
 use super::{CallParts, Checker, Safety};
 use crate::checks::Need;
 use crate::diagnostic::{Code, Diagnostic, Health};
-use crate::ty::{Head, Ty};
+use crate::ty::{Head, Known, Ty, VarId};
 
 #[derive(Debug, Clone)]
 pub(super) enum Task {
@@ -14,8 +13,10 @@ pub(super) enum Task {
     Operation(ExprId),
     /// A `+` or a comparison, either side of which may be a view.
     Operands(ExprId),
-    /// A value where a view is expected.
-    Coercion(ExprId, Ty),
+    /// A value that may or may not have to become a view.
+    Coercion(ExprId),
+    /// A string pattern, which fits a view too.
+    TextPattern(PatId),
     Display(ExprId),
     PatternField(PatId, Ident),
 }
@@ -25,54 +26,54 @@ pub(super) struct Stuck(pub Ty);
 
 pub(super) struct Pending {
     task: Task,
-    subject: Ty,
     result: Ty,
     safety: Safety,
 }
 
-/// How far the solver goes for a task that is still stuck. Each step is taken only when the one before is spent.
+/// What may be assumed for a task that is stuck, the safest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Pressure {
-    Wait,
-    /// Takes the plain reading: a literal's default type, a `Ref` for `.*`, no conversion.
-    Assume,
-    /// Also for `${…}`, which decides nothing else and so goes last.
-    AssumeForDisplay,
+pub(super) enum Pressure {
+    None,
+    /// A literal has its default type.
+    Literal,
+    /// What is read or assigned is a `Ref`.
+    Cell,
+    /// What takes a string or an array is no view.
+    Owner,
+    /// Nothing else is converted.
+    Plain,
+    /// `${…}` decides nothing else, and so goes last.
+    Display,
     GiveUp,
 }
 
-pub(super) fn solve(checkers: &mut [Checker<'_, '_>], table: &mut Table) {
-    let mut pressure = Pressure::Wait;
-    loop {
-        let count = |checkers: &[Checker<'_, '_>]| checkers.iter().map(|checker| checker.pending.len()).sum::<usize>();
-        if count(checkers) == 0 {
-            return;
-        }
-        let solved: usize = checkers.iter_mut().map(|checker| checker.with_table(table, |it| it.retry(pressure))).sum();
-        pressure = match pressure {
-            _ if solved > 0 => Pressure::Wait,
-            Pressure::Wait => Pressure::Assume,
-            Pressure::Assume => Pressure::AssumeForDisplay,
-            Pressure::AssumeForDisplay | Pressure::GiveUp => Pressure::GiveUp,
-        };
-    }
+/// What would let a stuck task go on: news of any of these unknowns, or that much pressure.
+pub(super) struct Wait {
+    pub unknowns: Vec<VarId>,
+    pub pressure: Pressure,
 }
 
 impl Checker<'_, '_> {
     /// Does a task now if it can be done, and otherwise gives an unknown for its result.
     pub(super) fn run(&mut self, task: Task, expected: Option<&Ty>) -> Ty {
-        let Stuck(subject) = match self.attempt(&task, expected) {
-            Ok(ty) => return ty,
-            Err(stuck) => stuck,
-        };
-        if let Task::Operation(id) = task {
-            self.operands(id).into_iter().for_each(|operand| _ = self.infer(operand, None));
+        if let Ok(ty) = self.attempt(&task, expected) {
+            return ty;
         }
+        let operands = self.operands(&task);
         if self.out.problems.is_muted() {
-            return Ty::Error;
+            return self.abandon(operands);
+        }
+        // A lambda waits too, so that the types of the receiver and of earlier arguments can flow into it.
+        for operand in operands {
+            if !matches!(self.body[operand], Expr::Lambda(_)) {
+                self.infer(operand, None);
+            }
         }
         let result = self.fresh();
-        self.pending.push(Pending { task, subject, result: result.clone(), safety: self.safety });
+        if matches!(task, Task::Operation(_) | Task::PatternField(..)) {
+            self.table.allow_view(&result);
+        }
+        self.pending.push(Pending { task, result: result.clone(), safety: self.safety });
         result
     }
 
@@ -91,11 +92,8 @@ impl Checker<'_, '_> {
         match task {
             Task::Operands(id) => self.mixed_operands(*id),
             Task::Display(part) => self.display(*part).map(|()| Ty::UNIT),
-            Task::Coercion(id, expected) => {
-                let actual = self.subject(*id)?;
-                self.coerce_now(*id, &actual, expected);
-                Ok(Ty::UNIT)
-            }
+            Task::Coercion(id) => self.awaited_coercion(*id).map(|()| Ty::UNIT),
+            Task::TextPattern(id) => self.text_pattern(*id).map(|()| Ty::UNIT),
             Task::PatternField(pattern, name) => {
                 let ty = self.decided(self.out.pat_type(*pattern))?;
                 Ok(self.field(&ty, name))
@@ -113,7 +111,8 @@ impl Checker<'_, '_> {
     }
 
     /// The operands of an operation that come after its subject.
-    fn operands(&self, id: ExprId) -> Vec<ExprId> {
+    fn operands(&self, task: &Task) -> Vec<ExprId> {
+        let Task::Operation(id) = *task else { return Vec::new() };
         match &self.body[id] {
             Expr::Brackets { args, .. } => index_exprs(args).collect(),
             Expr::Slice { start, end, .. } => vec![*start, *end],
@@ -124,29 +123,26 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// Tries each pending task once, and counts those that moved on.
-    fn retry(&mut self, pressure: Pressure) -> usize {
-        let mut solved = 0;
-        for mut pending in std::mem::take(&mut self.pending) {
-            self.safety = pending.safety;
-            let was_undecided = self.table.is_undecided(&pending.subject);
-            let mut outcome = self.attempt(&pending.task, None);
-            if let Err(Stuck(subject)) = &outcome {
-                pending.subject = subject.clone();
-                outcome = self.press(&pending, pressure);
+    /// Gives `None` once the task is done.
+    pub(super) fn retry(&mut self, pending: &Pending, pressure: Pressure) -> Option<Wait> {
+        self.safety = pending.safety;
+        let task = &pending.task;
+        match self.attempt(task, None).or_else(|Stuck(subject)| self.press(task, subject, pressure)) {
+            Ok(ty) => {
+                self.conclude(pending, ty);
+                None
             }
-            match outcome {
-                Ok(ty) => {
-                    solved += 1;
-                    self.conclude(&pending, ty);
+            Err(Stuck(subject)) => {
+                let mut unknowns = self.table.unknowns(&subject);
+                if let Task::Operands(id) = *task
+                    && let Expr::Binary(_, _, right) = self.body[id]
+                    && let Ty::Var(var) = self.infer_shallow(right)
+                {
+                    unknowns.push(var);
                 }
-                Err(Stuck(subject)) => {
-                    solved += usize::from(was_undecided && !self.table.is_undecided(&subject));
-                    self.pending.push(Pending { subject, ..pending });
-                }
+                Some(Wait { unknowns, pressure: self.pressure_for(task, &subject) })
             }
         }
-        solved
     }
 
     fn conclude(&mut self, pending: &Pending, ty: Ty) {
@@ -155,35 +151,51 @@ impl Checker<'_, '_> {
             Task::Operation(_) | Task::Operands(_) | Task::PatternField(..) => {
                 let _ = self.demand(pending.task.site(), &ty, &pending.result);
             }
-            Task::Coercion(..) | Task::Display(_) => {}
+            Task::Coercion(_) | Task::TextPattern(_) | Task::Display(_) => {}
         }
     }
 
-    fn press(&mut self, pending: &Pending, pressure: Pressure) -> Result<Ty, Stuck> {
-        let Pending { task, subject, .. } = pending;
-        let needed = if let Task::Display(_) = task { Pressure::AssumeForDisplay } else { Pressure::Assume };
-        if pressure < needed {
-            return Err(Stuck(subject.clone()));
+    fn pressure_for(&self, task: &Task, subject: &Ty) -> Pressure {
+        match task {
+            Task::Display(_) => Pressure::Display,
+            _ if !self.table.is_unconstrained(subject) => Pressure::Literal,
+            Task::Operation(id) if self.works_on_cell(*id, subject) => Pressure::Cell,
+            Task::Coercion(id) if self.awaited.get(id).is_some_and(|ty| self.table.is_unconstrained(ty)) => {
+                Pressure::Owner
+            }
+            Task::Coercion(_) | Task::Operands(_) | Task::TextPattern(_) => Pressure::Plain,
+            Task::Operation(_) | Task::PatternField(..) => Pressure::GiveUp,
         }
-        if pressure == Pressure::GiveUp {
-            self.give_up(task, subject);
-            return Ok(Ty::Error);
-        }
-        if !self.table.is_unconstrained(subject) {
-            self.table.unknowns(subject).into_iter().for_each(|var| self.table.apply_default(var));
-            return self.attempt(task, None);
-        }
-        let assumed = match task {
+    }
+
+    fn press(&mut self, task: &Task, subject: Ty, pressure: Pressure) -> Result<Ty, Stuck> {
+        match task {
+            _ if pressure == Pressure::None => return Err(Stuck(subject)),
+            _ if pressure == Pressure::GiveUp => {
+                self.give_up(task, &subject);
+                return Ok(self.abandon(self.operands(task)));
+            }
+            _ if !self.table.is_unconstrained(&subject) => {
+                self.table.unknowns(&subject).into_iter().for_each(|var| self.table.apply_default(var));
+            }
             Task::Operands(id) => return Ok(self.same_operands(*id)),
-            Task::Coercion(_, expected) => expected.clone(),
-            Task::Display(part) if self.is_in_signature(subject) => {
-                self.need((*part).into(), Need::Display, subject);
+            Task::Coercion(id) => {
+                if let Some(expected) = self.awaited.remove(id) {
+                    let actual = self.infer(*id, None);
+                    self.coerce_now(*id, &actual, &expected);
+                }
+            }
+            Task::TextPattern(_) => _ = self.table.unify(&subject, &Known::Str.ty(Vec::new())),
+            Task::Display(part) if self.is_in_signature(&subject) => {
+                self.need((*part).into(), Need::Display, &subject);
                 return Ok(Ty::UNIT);
             }
-            Task::Operation(id) if self.works_on_cell(*id, subject) => Ty::app(Head::Ref, vec![self.fresh()]),
-            _ => return Err(Stuck(subject.clone())),
-        };
-        let _ = self.demand(task.site(), subject, &assumed);
+            Task::Operation(_) if pressure == Pressure::Cell => {
+                let cell = Ty::app(Head::Ref, vec![self.fresh()]);
+                let _ = self.table.unify(&subject, &cell);
+            }
+            _ => {}
+        }
         self.attempt(task, None)
     }
 
@@ -207,7 +219,7 @@ impl Checker<'_, '_> {
                 Diagnostic::unsupported(site, "fields, methods and indexes on a parameter of unknown type");
             self.report(diagnostic.help("write the parameter's type"));
         } else if self.out.problems.health == Health::Sound {
-            let message = format!("cannot tell what this means for the type `{}`", self.show(subject));
+            let message = format!("cannot infer the type that this works on, which so far is `{}`", self.show(subject));
             self.report(
                 Diagnostic::new(Code::CannotInfer, site, message)
                     .label("the type must be known here")
@@ -221,7 +233,8 @@ impl Checker<'_, '_> {
 impl Task {
     fn site(&self) -> Site {
         match self {
-            Self::Operation(id) | Self::Operands(id) | Self::Coercion(id, _) | Self::Display(id) => (*id).into(),
+            Self::Operation(id) | Self::Operands(id) | Self::Coercion(id) | Self::Display(id) => (*id).into(),
+            Self::TextPattern(id) => (*id).into(),
             Self::PatternField(_, name) => name.site,
         }
     }

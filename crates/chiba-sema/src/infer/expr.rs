@@ -105,7 +105,9 @@ impl Checker<'_, '_> {
             Expr::For { condition, body, .. } => self.for_expr(id, *condition, *body),
             Expr::Break(_) | Expr::Continue(_) => Ty::NEVER,
             Expr::Return(value) => {
-                self.check(*value, &self.result.clone());
+                // A later `return` may give a view.
+                self.table.allow_view(&self.result);
+                self.check_result(*value);
                 Ty::NEVER
             }
             Expr::Unsafe(inner) => {
@@ -190,11 +192,12 @@ impl Checker<'_, '_> {
         for ((pattern, _), ty) in lambda.params.iter().zip(&types) {
             self.bind_irrefutable(*pattern, ty);
         }
-        let result = &types[lambda.params.len()];
-        let outer =
-            (std::mem::replace(&mut self.result, result.clone()), std::mem::replace(&mut self.flow, Flow::Continues));
-        self.check(lambda.body, result);
-        (self.result, self.flow) = outer;
+        let outer = (
+            std::mem::replace(&mut self.result, types[lambda.params.len()].clone()),
+            std::mem::replace(&mut self.result_site, lambda.result.as_ref().map(|ty| ty.site)),
+        );
+        self.apart(|this| this.check_result(lambda.body));
+        (self.result, self.result_site) = outer;
         Ty::app(Head::Function, types)
     }
 }

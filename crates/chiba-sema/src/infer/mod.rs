@@ -1,13 +1,16 @@
 //! Hindley–Milner inference. Its result is a set of tables beside the body, which stays as it was parsed.
 
+mod agenda;
 mod call;
 mod coerce;
 mod control;
 mod deferred;
 mod expr;
 mod finish;
+mod group;
 mod literal;
 mod member;
+mod mismatch;
 mod operator;
 mod pattern;
 mod record;
@@ -15,13 +18,14 @@ mod table;
 
 use std::sync::Arc;
 
-use chiba_syntax::surface::{Body, ExprId, Integrity, Name, PatId, Site};
+use chiba_syntax::surface::{self, Body, ExprId, Function, Integrity, ItemKind, Name, PatId, Site};
 use rustc_hash::FxHashMap;
 
 pub(crate) use call::{CallParts, peel_type_args};
 pub(crate) use literal::constant;
 
 use self::deferred::Pending;
+use self::group::{Member, Members};
 use self::table::{Kind, Table};
 use crate::checks::Need;
 use crate::db::Db;
@@ -115,7 +119,7 @@ pub(crate) fn scheme<'db>(db: &'db dyn Db, item: Item<'db>) -> Scheme {
 #[salsa::tracked(returns(deref))]
 pub(crate) fn inference<'db>(db: &'db dyn Db, item: Item<'db>) -> Arc<Inference> {
     if signature(db, item).is_complete() {
-        return infer_together(db, &[item]).pop().unwrap_or_default();
+        return group::infer(db, &[item]).pop().unwrap_or_default();
     }
     let (group, index) = group_of(db, item);
     infer_group(db, group)[index].clone()
@@ -123,52 +127,7 @@ pub(crate) fn inference<'db>(db: &'db dyn Db, item: Item<'db>) -> Arc<Inference>
 
 #[salsa::tracked]
 pub(crate) fn infer_group<'db>(db: &'db dyn Db, group: Group<'db>) -> Vec<Arc<Inference>> {
-    infer_together(db, group.members(db))
-}
-
-/// A definition under inference. The others of its group use it at these very types.
-struct Member {
-    /// An unknown for each written type parameter, which fits no other type.
-    generics: Vec<Ty>,
-    params: Vec<Ty>,
-    result: Ty,
-}
-
-struct Members<'db> {
-    list: Vec<Member>,
-    /// Those whose signature is incomplete.
-    open: FxHashMap<Item<'db>, usize>,
-}
-
-fn infer_together<'db>(db: &'db dyn Db, items: &[Item<'db>]) -> Vec<Arc<Inference>> {
-    let Some(bodies) = items.iter().map(|item| item.body(db).as_deref()).collect::<Option<Vec<_>>>() else {
-        return items.iter().map(|_| Arc::default()).collect();
-    };
-    let mut table = Table::default();
-    let mut members = Members { list: Vec::new(), open: FxHashMap::default() };
-    for (index, &item) in items.iter().enumerate() {
-        let written = signature(db, item);
-        let generics: Vec<Ty> = written.generics.iter().map(|name| table.rigid(index, name)).collect();
-        let mut fill =
-            |ty: &Option<Ty>| ty.as_ref().map_or_else(|| table.fresh(Kind::Any), |ty| ty.substitute(&generics));
-        let (params, result) = (written.params.iter().map(&mut fill).collect(), fill(&written.result));
-        members.list.push(Member { generics, params, result });
-        if !written.is_complete() {
-            members.open.insert(item, index);
-        }
-    }
-
-    let mut checkers: Vec<Checker<'_, 'db>> = items
-        .iter()
-        .zip(bodies)
-        .zip(&members.list)
-        .map(|((&item, body), own)| Checker::new(db, item, body, own, &members))
-        .collect();
-    for checker in &mut checkers {
-        checker.with_table(&mut table, Checker::check_definition);
-    }
-    deferred::solve(&mut checkers, &mut table);
-    finish::finish(checkers, table).into_iter().map(Arc::new).collect()
+    group::infer(db, group.members(db))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -192,16 +151,20 @@ struct Checker<'a, 'db> {
     resolution: &'db Resolution,
     scope: &'db Scope,
     own: &'a Member,
-    members: &'a Members<'db>,
+    members: &'a Members<'a, 'db>,
     /// The group's table, while it is this body's turn.
     table: Table,
     /// An expression is inferred once. A deferred operation thus finds its operands done, and only converts them.
     expr_types: Vec<Option<Ty>>,
     pending: Vec<Pending>,
+    /// The type to which each value with a pending conversion must come.
+    awaited: FxHashMap<ExprId, Ty>,
     /// The callees that are members of the group, whose type arguments are known only at the end.
     member_calls: Vec<(usize, usize)>,
     /// The result type of the nearest function or closure.
     result: Ty,
+    /// Where that type is written.
+    result_site: Option<Site>,
     safety: Safety,
     flow: Flow,
     /// The literals and casts outside damaged code, which are checked once their types are final.
@@ -209,8 +172,15 @@ struct Checker<'a, 'db> {
     out: Inference,
 }
 
+fn written_result(header: &surface::Item) -> Option<Site> {
+    match &header.kind {
+        ItemKind::Function(Function { result: ty, .. }) | ItemKind::Static { ty } => ty.as_ref().map(|ty| ty.site),
+        _ => None,
+    }
+}
+
 impl<'a, 'db> Checker<'a, 'db> {
-    fn new(db: &'db dyn Db, item: Item<'db>, body: &'db Body, own: &'a Member, members: &'a Members<'db>) -> Self {
+    fn new(db: &'db dyn Db, item: Item<'db>, body: &'db Body, own: &'a Member, members: &'a Members<'a, 'db>) -> Self {
         let scope = scope(db, item.region(db));
         Self {
             reader: Reader::for_item(db, item),
@@ -224,8 +194,10 @@ impl<'a, 'db> Checker<'a, 'db> {
             table: Table::default(),
             expr_types: vec![None; body.exprs.len()],
             pending: Vec::new(),
+            awaited: FxHashMap::default(),
             member_calls: Vec::new(),
             result: own.result.clone(),
+            result_site: written_result(item.header(db)),
             safety: if scope.dialect == Dialect::Metal { Safety::Unsafe } else { Safety::Safe },
             flow: Flow::Continues,
             late_checks: Vec::new(),
@@ -248,7 +220,7 @@ impl<'a, 'db> Checker<'a, 'db> {
         for (&pattern, ty) in self.body.params.iter().zip(&self.own.params) {
             self.bind_irrefutable(pattern, ty);
         }
-        self.check(self.body.root, &self.own.result);
+        self.check_result(self.body.root);
     }
 
     fn fresh(&mut self) -> Ty {

@@ -77,11 +77,7 @@ impl Checker<'_, '_> {
         if let Expr::Binary(_, left, right) = self.body[id] {
             let (left, right) = (self.infer_shallow(left), self.infer_shallow(right));
             for (one, other) in [(&left, &right), (&right, &left)] {
-                let may_mix = || {
-                    self.table.is_unconstrained(other)
-                        || other.view().is_some()
-                        || matches!(other.known(), Some(Known::Str | Known::Slice))
-                };
+                let may_mix = || self.table.is_unconstrained(other) || other.view().is_some() || other.is_view();
                 if self.table.is_unconstrained(one) && may_mix() {
                     return Err(Stuck(one.clone()));
                 }
@@ -120,11 +116,18 @@ impl Checker<'_, '_> {
         );
         if ty.args_of(&Head::Ref).is_some() {
             diagnostic = diagnostic.help("read the `Ref` first, with `.*`");
+        } else if method == "op_deref" && self.is_element_of_vec(subject) {
+            diagnostic = diagnostic.help("change an element of a `Vec` with `.set(index, value)`");
         } else if method == "op_deref" {
             diagnostic = diagnostic
                 .note("values are immutable; only a `Ref`, made by `Ref.new(value)`, can be read and assigned");
         }
         self.report(diagnostic);
+    }
+
+    fn is_element_of_vec(&self, id: ExprId) -> bool {
+        let Expr::Brackets { base, .. } = self.body[id] else { return false };
+        self.expr_types[base.0 as usize].as_ref().is_some_and(|ty| self.table.shallow(ty).known() == Some(Known::Vec))
     }
 
     pub(super) fn index(&mut self, id: ExprId, base: ExprId, args: &[BracketArg]) -> Result<Ty, Stuck> {
@@ -144,7 +147,7 @@ impl Checker<'_, '_> {
     pub(super) fn slice(&mut self, id: ExprId, base: ExprId, bounds: [ExprId; 2]) -> Result<Ty, Stuck> {
         let ty = self.subject(base)?;
         let view = ty.view().unwrap_or_else(|| ty.clone());
-        if !matches!(view.known(), Some(Known::Str | Known::Slice)) {
+        if !view.is_view() {
             self.refuse_subject(id, base, &ty, "op_index_slice", "sliced");
             return Ok(self.abandon(bounds));
         }

@@ -3,7 +3,7 @@
 use chiba_syntax::surface::{Ident, Literal, Pat, PatId};
 
 use super::Checker;
-use super::deferred::Task;
+use super::deferred::{Stuck, Task};
 use crate::checks::Need;
 use crate::diagnostic::{Code, Diagnostic, counted};
 use crate::names::Global;
@@ -64,7 +64,11 @@ impl Checker<'_, '_> {
     fn literal_pattern(&mut self, id: PatId, literal: &Literal, ty: &Ty) -> Option<()> {
         let scrutinee = self.table.shallow(ty).clone();
         match literal {
-            Literal::String(_) if scrutinee.is_text() => return Some(()),
+            Literal::String(_) if scrutinee.is_text() || self.table.is_unconstrained(ty) => {
+                self.table.allow_view(ty);
+                self.run(Task::TextPattern(id), None);
+                return Some(());
+            }
             Literal::Float { .. } | Literal::CString(_) => {
                 self.report(Diagnostic::new(Code::InvalidOperand, id, "a float or a C string cannot be a pattern"));
                 return None;
@@ -77,6 +81,14 @@ impl Checker<'_, '_> {
             self.need(id.into(), Need::Integer, ty);
         }
         Some(())
+    }
+
+    pub(super) fn text_pattern(&mut self, id: PatId) -> Result<(), Stuck> {
+        let ty = self.decided(self.out.pat_type(id))?;
+        if !ty.is_text() && self.demand(id.into(), &Ty::STRING, &ty).is_err() {
+            self.out.pat_types[id.0 as usize] = Ty::Error;
+        }
+        Ok(())
     }
 
     fn variant(&mut self, id: PatId, meaning: &Global, name: &Ident, args: &[PatId], ty: &Ty) -> Option<()> {

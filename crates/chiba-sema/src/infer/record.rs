@@ -48,14 +48,19 @@ impl<'db> Checker<'_, 'db> {
                 return Ty::record(fields.iter().map(infer_field).collect());
             }
         };
+        self.field_types(id, &ty, fields).iter().for_each(|(value, ty)| _ = self.check(*value, ty));
+        ty
+    }
+
+    /// The type that each value of a literal must have, for it to be a `ty`.
+    pub(super) fn field_types(&mut self, id: ExprId, ty: &Ty, fields: &[(Ident, ExprId)]) -> Vec<(ExprId, Ty)> {
         let errors = self.out.problems.list.len();
-        let types: Vec<Ty> = fields.iter().map(|(name, _)| self.field(&ty, name)).collect();
+        let types = fields.iter().map(|(name, value)| (*value, self.field(ty, name))).collect();
         // A misspelt field is not also a missing one.
         if self.out.problems.list.len() == errors {
-            self.require_all_fields(id.into(), &ty, fields.iter().map(|(name, _)| &name.name));
+            self.require_all_fields(id.into(), ty, fields.iter().map(|(name, _)| &name.name));
         }
-        values().zip(types).for_each(|(value, ty)| _ = self.check(value, &ty));
-        ty
+        types
     }
 
     /// The type that `Name { … }` names.
@@ -104,7 +109,7 @@ impl<'db> Checker<'_, 'db> {
     }
 
     /// Checks that a plain record has exactly the fields of a nominal one.
-    pub(super) fn convert_record(&mut self, id: ExprId, plain: &Ty, nominal: &Ty) {
+    fn convert_record(&mut self, id: ExprId, plain: &Ty, nominal: &Ty) {
         let names = self.field_names(plain);
         self.require_all_fields(id.into(), nominal, names.iter());
         for (name, actual) in names.into_iter().zip(plain.args()) {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use chiba_ir::{FloatType, IntType};
 use chiba_syntax::surface::Name;
+use rustc_hash::FxHashSet;
 
 use crate::ty::{MAX_TYPE_SIZE, Prim, Ty, VarId};
 
@@ -37,6 +38,10 @@ pub(super) enum Clash {
 #[derive(Default)]
 pub(super) struct Table {
     slots: Vec<Slot>,
+    /// The unknowns that a string or an array must not decide at once, since they may turn out to be its view.
+    maybe_views: FxHashSet<VarId>,
+    /// The unknowns of which something was learnt since this was last taken.
+    pub changes: Vec<VarId>,
     /// The steps left to the current walk over a type.
     fuel: Cell<u32>,
     has_overflowed: Cell<bool>,
@@ -78,6 +83,21 @@ impl Table {
     /// Whether the type's head may yet become known.
     pub fn is_undecided(&self, ty: &Ty) -> bool {
         self.kind(ty).is_some_and(|kind| !matches!(kind, Kind::Rigid { .. }))
+    }
+
+    pub fn allow_view(&mut self, ty: &Ty) {
+        if let &Ty::Var(var) = self.shallow(ty) {
+            self.maybe_views.insert(var);
+        }
+    }
+
+    pub fn may_be_view(&self, ty: &Ty) -> bool {
+        self.is_unconstrained(ty) && matches!(self.shallow(ty), Ty::Var(var) if self.maybe_views.contains(var))
+    }
+
+    fn set(&mut self, var: VarId, slot: Slot) {
+        self.slots[var.0 as usize] = slot;
+        self.changes.push(var);
     }
 
     /// Whether some type grew past the limit, and was taken for an error.
@@ -158,7 +178,7 @@ impl Table {
         let fuel = self.fuel.get();
         for var in self.unknowns(ty) {
             if self.is_undecided(&Ty::Var(var)) {
-                self.slots[var.0 as usize] = Slot::Bound(Ty::Error);
+                self.set(var, Slot::Bound(Ty::Error));
             }
         }
         self.fuel.set(fuel);
@@ -179,9 +199,14 @@ impl Table {
             _ => return Err(Clash::Differ),
         };
         // The older one stays the root, which keeps chains short.
-        let (older, newer) = (a.0.min(b.0), a.0.max(b.0));
-        self.slots[older as usize] = Slot::Open(kind);
-        self.slots[newer as usize] = Slot::Bound(Ty::Var(VarId(older)));
+        let (older, newer) = (VarId(a.0.min(b.0)), VarId(a.0.max(b.0)));
+        if self.kind(&Ty::Var(older)) != Some(&kind) {
+            self.set(older, Slot::Open(kind));
+        }
+        self.set(newer, Slot::Bound(Ty::Var(older)));
+        if self.maybe_views.remove(&newer) {
+            self.maybe_views.insert(older);
+        }
         Ok(())
     }
 
@@ -194,7 +219,7 @@ impl Table {
             _ => return Err(Clash::Differ),
         }
         // An unfinished occurs check must not let a cycle in.
-        self.slots[var.0 as usize] = Slot::Bound(if self.fuel.get() == 0 { Ty::Error } else { ty });
+        self.set(var, Slot::Bound(if self.fuel.get() == 0 { Ty::Error } else { ty }));
         Ok(())
     }
 
@@ -207,12 +232,12 @@ impl Table {
 
     /// Gives the type of a literal that nothing else decided.
     pub fn apply_default(&mut self, var: VarId) {
-        let slot = &mut self.slots[var.0 as usize];
-        match slot {
-            Slot::Open(Kind::Number) => *slot = Slot::Bound(Ty::Prim(Prim::Int(IntType::I64))),
-            Slot::Open(Kind::Float) => *slot = Slot::Bound(Ty::Prim(Prim::Float(FloatType::F64))),
-            _ => {}
-        }
+        let default = match self.slots[var.0 as usize] {
+            Slot::Open(Kind::Number) => Prim::Int(IntType::I64),
+            Slot::Open(Kind::Float) => Prim::Float(FloatType::F64),
+            _ => return,
+        };
+        self.set(var, Slot::Bound(Ty::Prim(default)));
     }
 
     pub fn apply_all_defaults(&mut self) {

@@ -8,7 +8,7 @@ use super::{Binding, Lookup, Scope, TypeReader, Want, scope};
 use crate::checks::attributes::{self, Position};
 use crate::db::Db;
 use crate::declared::{Signature, signature};
-use crate::diagnostic::{Code, Diagnostic, Problems};
+use crate::diagnostic::{Code, Diagnostic, Health, Problems};
 use crate::items::{Constructor, Item, ItemId};
 use crate::reads::Reader;
 use crate::ty::Ty;
@@ -75,6 +75,8 @@ pub(crate) fn resolution<'db>(db: &'db dyn Db, item: Item<'db>) -> Resolution {
         locals: FxHashMap::default(),
         shadowed: Vec::new(),
         loops: Vec::new(),
+        unknown: FxHashSet::default(),
+        patterns: Integrity::Whole,
         out: Resolution { exprs: vec![Res::None; body.exprs.len()], ..Resolution::default() },
     };
     if resolver.signature.integrity == Integrity::Damaged {
@@ -95,6 +97,10 @@ pub(super) struct Resolver<'a, 'db> {
     /// What each binding replaced in `locals`, to be put back at its scope's end.
     shadowed: Vec<(Name, Option<PatId>)>,
     loops: Vec<(Option<Name>, ExprId)>,
+    /// What has been said of unknown names, since once in a body is enough.
+    unknown: FxHashSet<String>,
+    /// Damaged after a pattern that is missing, and so might have bound any name.
+    patterns: Integrity,
     pub out: Resolution,
 }
 
@@ -110,7 +116,18 @@ impl<'db> Resolver<'_, 'db> {
 
     pub fn lookup_path(&mut self, path: &[Ident], want: Want) -> Option<(Binding, usize)> {
         let lookup = Lookup { reader: self.reader, scope: self.scope, block_imports: &self.block_imports };
-        lookup.path(path, want, &|| self.locals.keys().cloned().collect(), &mut self.out.problems)
+        let mut problems = Problems::default();
+        let found = lookup.path(path, want, &|| self.locals.keys().cloned().collect(), &mut problems);
+        for diagnostic in problems.list {
+            let is_unknown = diagnostic.code == Code::UnknownName;
+            if !is_unknown || self.patterns == Integrity::Whole && self.unknown.insert(diagnostic.message.clone()) {
+                self.out.problems.report(diagnostic);
+            }
+        }
+        if problems.health == Health::Broken {
+            self.out.problems.taint();
+        }
+        found
     }
 
     pub fn set(&mut self, expr: ExprId, res: Res) {
@@ -276,7 +293,10 @@ impl<'db> Resolver<'_, 'db> {
         let body = self.body;
         let ident = |name: &Name| Ident { name: name.clone(), site: id.into() };
         match &body[id] {
-            Pat::Missing => self.out.problems.taint(),
+            Pat::Missing => {
+                self.patterns = Integrity::Damaged;
+                self.out.problems.taint();
+            }
             Pat::Wildcard | Pat::Literal(_) => {}
             Pat::Name(name) => {
                 let types = self.types();

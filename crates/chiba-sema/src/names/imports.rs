@@ -4,7 +4,7 @@ use chiba_syntax::surface::{Import, ImportKind, Integrity, Name, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dotted;
-use super::lookup::{Binding, exported_names, members};
+use super::members::{Binding, exported_names, members};
 use crate::db::Db;
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::{Dialect, Region};
@@ -95,7 +95,7 @@ impl Imported {
 
     fn add_glob(&mut self, reader: &Reader<'_>, from: &str, import: &Import) -> Result<(), Refusal> {
         let path = dotted(&import.path);
-        let namespace = find_namespace(reader, from, &path).ok_or_else(|| no_namespace(import, &path))?;
+        let namespace = find_namespace(reader, from, &path).ok_or_else(|| no_namespace(reader, from, import))?;
         self.open(namespace);
         Ok(())
     }
@@ -116,7 +116,7 @@ impl Imported {
             self.open(namespace);
             found.retain(|binding| binding.is_visible_from(from));
         } else if found.is_empty() {
-            let Some(parent) = parent else { return Err(no_namespace(import, &path)) };
+            let Some(parent) = parent else { return Err(no_namespace(reader, from, import)) };
             let message = format!("the namespace `{parent}` has no `{}`", last.name);
             let diagnostic = Diagnostic::new(Code::UnknownImport, last.site, message);
             let is_hidden = reader.contents(&parent).is_some_and(|contents| contents.integrity == Integrity::Damaged);
@@ -175,8 +175,21 @@ impl From<Diagnostic> for Refusal {
     }
 }
 
-fn no_namespace(import: &Import, path: &str) -> Refusal {
-    Diagnostic::new(Code::UnknownImport, import.site, format!("cannot find `{path}`"))
-        .label("no file declares such a namespace")
-        .into()
+fn no_namespace(reader: &Reader<'_>, from: &str, import: &Import) -> Refusal {
+    let path = dotted(&import.path);
+    let mut diagnostic = Diagnostic::new(Code::UnknownImport, import.site, format!("cannot find `{path}`"))
+        .label("no file declares such a namespace");
+    let known = namespace_spellings(reader, from);
+    for length in (import.path.len().saturating_sub(1)..=import.path.len()).rev() {
+        if diagnostic.help.is_none() {
+            diagnostic = diagnostic.suggest(&dotted(&import.path[..length]), &known);
+        }
+    }
+    diagnostic.into()
+}
+
+/// Every way in which `from` can name a namespace, for suggestions.
+pub(super) fn namespace_spellings<'db>(reader: &Reader<'db>, from: &str) -> Vec<&'db str> {
+    let inner = |name: &'db str| name.strip_prefix(from)?.strip_prefix('.');
+    reader.namespace_names().flat_map(|name| [Some(name.as_str()), inner(name)]).flatten().collect()
 }

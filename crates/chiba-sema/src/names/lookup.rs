@@ -1,145 +1,14 @@
 //! Looking up a name or a dotted path outside the locals.
 
 use chiba_ir::Path;
-use chiba_syntax::surface::{Ident, Integrity, Name, Visibility};
+use chiba_syntax::surface::{Ident, ItemKind, Name};
 
-use super::imports::{Imported, Scope, find_namespace};
+use super::imports::{Imported, Scope, namespace_spellings};
+use super::members::{Binding, Want, members};
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::{Class, Constructor, Declared, Dialect};
 use crate::reads::Reader;
 use crate::ty::{Head, Known};
-
-/// Names that the prelude will get with the rest of the language.
-const NOT_YET_IN_PRELUDE: &[&str] = &[
-    "Atomic",
-    "Relaxed",
-    "Acquire",
-    "Release",
-    "AcqRel",
-    "SeqCst",
-    "Cont1",
-    "ContN",
-    "Range",
-    "Tuple",
-    "adt_to_tuple",
-    "tuple_to_adt",
-];
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Binding {
-    Item(Declared),
-    Constructor(Constructor),
-    Namespace(Name),
-    Builtin(Head),
-}
-
-/// The position of a name, which decides between things that share it, such as a type and its constructor.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Want {
-    Value,
-    /// Before a dot.
-    Qualifier,
-    Type,
-    Constructor,
-}
-
-impl Binding {
-    pub fn is_visible_from(&self, namespace: &str) -> bool {
-        match self {
-            Self::Item(Declared { id, visibility, .. }) | Self::Constructor(Constructor { ty: id, visibility, .. }) => {
-                *visibility == Visibility::Public || id.namespace() == namespace
-            }
-            Self::Namespace(_) | Self::Builtin(_) => true,
-        }
-    }
-
-    pub fn is_type(&self) -> bool {
-        matches!(self, Self::Builtin(_) | Self::Item(Declared { class: Class::Type, .. }))
-    }
-
-    /// Lower is better; `None` is no use.
-    fn rank(&self, want: Want) -> Option<u8> {
-        match (want, self) {
-            (Want::Type, _) => self.is_type().then_some(0),
-            (Want::Constructor, _) => matches!(self, Self::Constructor(_)).then_some(0),
-            (Want::Value, Self::Namespace(_)) => None,
-            (Want::Value, _) if self.is_type() => Some(2),
-            (Want::Qualifier, Self::Item(Declared { class: Class::Function, .. })) => Some(3),
-            (Want::Qualifier, Self::Namespace(_)) => Some(2),
-            (_, Self::Constructor(_)) => Some(1),
-            _ => Some(0),
-        }
-    }
-
-    fn full_name(&self) -> String {
-        match self {
-            Self::Item(declared) => declared.id.path().to_string(),
-            Self::Constructor(constructor) => format!("{}.{}", constructor.ty.path(), constructor.name),
-            Self::Namespace(name) => name.to_string(),
-            Self::Builtin(_) => "a built-in type".into(),
-        }
-    }
-}
-
-/// All that `name` means in a namespace, private things and re-exports included.
-pub(super) fn members(reader: &Reader<'_>, namespace: &str, name: &str) -> Vec<Binding> {
-    let mut found = Vec::new();
-    collect_members(reader, namespace, name, &mut Vec::new(), &mut found);
-    found
-}
-
-fn collect_members(
-    reader: &Reader<'_>,
-    namespace: &str,
-    name: &str,
-    seen: &mut Vec<(Name, Name)>,
-    found: &mut Vec<Binding>,
-) {
-    let Some(contents) = reader.contents(namespace) else { return };
-    let before = found.len();
-    found.extend(contents.get(name).map(|entry| Binding::Item(entry.declared.clone())));
-    found.extend(contents.constructors.get(name).into_iter().flatten().cloned().map(Binding::Constructor));
-    if found.len() > before || contents.reexports.is_empty() {
-        return;
-    }
-    let key = (Name::new(namespace), Name::new(name));
-    if seen.contains(&key) {
-        return;
-    }
-    seen.push(key);
-    for path in &contents.reexports {
-        let Some((last, parent)) = path.split_last() else { continue };
-        let Some(parent) = find_namespace(reader, namespace, &parent.join(".")) else { continue };
-        if last == name {
-            collect_members(reader, &parent, name, seen, found);
-            found.extend(find_namespace(reader, namespace, &path.join(".")).map(Binding::Namespace));
-        } else {
-            // A re-exported type brings its constructors.
-            let mut others = Vec::new();
-            collect_members(reader, &parent, name, seen, &mut others);
-            let belongs = |binding: &Binding| matches!(binding, Binding::Constructor(it) if it.ty.key() == last);
-            found.extend(others.into_iter().filter(belongs));
-        }
-    }
-    if found.len() > before {
-        // Only a search that is under way or that failed must not be repeated.
-        seen.retain(|(other, other_name)| other != namespace || other_name != name);
-    }
-}
-
-/// The names of a namespace that `from` can use, for suggestions.
-pub(super) fn exported_names(reader: &Reader<'_>, namespace: &str, from: &str) -> Vec<Name> {
-    let Some(contents) = reader.contents(namespace) else { return Vec::new() };
-    let visible = |visibility| visibility == Visibility::Public || namespace == from;
-    let mut names = Vec::new();
-    for Declared { id, class, visibility, constructors } in contents.entries().iter().map(|entry| &entry.declared) {
-        if *class != Class::Method && visible(*visibility) {
-            names.push(Name::new(id.key()));
-            names.extend(constructors.iter().filter(|it| visible(it.visibility)).map(|it| it.name.clone()));
-        }
-    }
-    names
-}
 
 /// The best of the bindings at one level of the lookup order.
 enum Choice {
@@ -167,7 +36,7 @@ pub(crate) struct Lookup<'a, 'db> {
 }
 
 impl Lookup<'_, '_> {
-    fn visible_members(&self, namespace: &str, name: &str) -> Vec<Binding> {
+    pub(super) fn visible_members(&self, namespace: &str, name: &str) -> Vec<Binding> {
         let mut found = members(self.reader, namespace, name);
         found.retain(|binding| binding.is_visible_from(self.scope.namespace()));
         found
@@ -210,6 +79,27 @@ impl Lookup<'_, '_> {
             .unwrap_or_else(|| self.in_prelude(name, want))
     }
 
+    /// A constructor such as `Json.Array` hides a type before a dot only if what follows is one of its own methods.
+    fn qualifier(&self, name: &str, next: &str) -> Choice {
+        let choice = self.search(name, Want::Qualifier);
+        let yields = |binding: &Binding| {
+            let Binding::Constructor(Constructor { ty, index, .. }) = binding else { return false };
+            let Some(contents) = self.reader.contents(ty.namespace()) else { return false };
+            let is_value = matches!(self.reader.header(ty).map(|header| &header.kind),
+                Some(ItemKind::Data { variants, .. }) if variants[*index as usize].payload.is_empty());
+            !is_value || contents.get(&format!("{}.{next}", ty.key())).is_none()
+        };
+        let may_yield = match &choice {
+            Choice::None => false,
+            Choice::One(binding) => yields(binding),
+            Choice::Several(bindings) => bindings.iter().all(yields),
+        };
+        match may_yield.then(|| self.search(name, Want::Type)) {
+            None | Some(Choice::None) => choice,
+            Some(ty) => ty,
+        }
+    }
+
     /// Looks up a bare name, for which finding nothing is no error.
     pub fn find(&self, ident: &Ident, want: Want, problems: &mut Problems) -> Option<Binding> {
         settle(self.search(&ident.name, want), ident, problems)
@@ -225,7 +115,12 @@ impl Lookup<'_, '_> {
         problems: &mut Problems,
     ) -> Option<(Binding, usize)> {
         let first = path.first()?;
-        let found = self.find(first, if path.len() == 1 { want } else { Want::Qualifier }, problems);
+        let found = match path.get(1) {
+            // Type arguments stand between the name and its dot.
+            None if want == Want::Qualifier => settle(self.qualifier(&first.name, ""), first, problems),
+            None => self.find(first, want, problems),
+            Some(next) => settle(self.qualifier(&first.name, &next.name), first, problems),
+        };
         let starts: Vec<String> = match &found {
             Some(Binding::Namespace(name)) => vec![name.to_string()],
             None | Some(Binding::Item(Declared { class: Class::Function, .. })) if path.len() > 1 => {
@@ -251,7 +146,14 @@ impl Lookup<'_, '_> {
         }
         match (failure, found) {
             (Some((namespace, taken)), _) => self.report_missing_member(&namespace, &path[taken], want, problems),
-            (None, None | Some(Binding::Namespace(_))) => self.report_unknown(first, want, locals(), problems),
+            (None, None | Some(Binding::Namespace(_))) => {
+                let mut candidates = locals();
+                if path.len() > 1 {
+                    let namespaces = namespace_spellings(self.reader, self.scope.namespace());
+                    candidates.extend(namespaces.iter().filter_map(|name| name.split('.').next()).map(Name::new));
+                }
+                self.report_unknown(first, want, candidates, problems);
+            }
             (None, Some(binding)) => return Some((binding, 1)),
         }
         None
@@ -289,74 +191,6 @@ impl Lookup<'_, '_> {
         }
         passed
     }
-
-    fn report_missing_member(&self, namespace: &str, ident: &Ident, want: Want, problems: &mut Problems) {
-        let name = &ident.name;
-        if members(self.reader, namespace, name).iter().any(|binding| binding.rank(want).is_some()) {
-            let diagnostic = Diagnostic::new(Code::Private, ident.site, format!("`{namespace}.{name}` is private"));
-            problems.report(diagnostic.label("it cannot be used outside its namespace"));
-        } else if self.is_damaged(namespace) {
-            problems.taint();
-        } else {
-            let (code, what) = want.describe();
-            let diagnostic =
-                Diagnostic::new(code, ident.site, format!("the namespace `{namespace}` has no {what} `{name}`"));
-            problems.report(diagnostic.suggest(name, exported_names(self.reader, namespace, self.scope.namespace())));
-        }
-    }
-
-    fn is_damaged(&self, namespace: &str) -> bool {
-        self.reader.contents(namespace).is_some_and(|contents| contents.integrity == Integrity::Damaged)
-    }
-
-    fn report_unknown(&self, ident: &Ident, want: Want, mut candidates: Vec<Name>, problems: &mut Problems) {
-        let name = &ident.name;
-        let imports = || self.block_imports.iter().chain(self.scope.layers.iter().map(|(_, imported)| imported));
-        let own = self.scope.layers.iter().map(|(namespace, _)| namespace);
-        let open: Vec<&Name> = own.chain(imports().flat_map(|imported| &imported.globs)).collect();
-        let has_it = |namespace: &str| members(self.reader, namespace, name).iter().any(|it| it.rank(want).is_some());
-        if let Some(namespace) = open.iter().find(|namespace| has_it(namespace)) {
-            return self.report_missing_member(namespace, ident, want, problems);
-        }
-        if self.scope.integrity == Integrity::Damaged
-            || imports().any(|imported| imported.integrity == Integrity::Damaged)
-            || open.iter().any(|namespace| self.is_damaged(namespace))
-        {
-            return problems.taint();
-        }
-        if NOT_YET_IN_PRELUDE.contains(&name.as_str()) {
-            return problems.report(Diagnostic::new(
-                Code::Unsupported,
-                ident.site,
-                format!("`{name}` is not supported"),
-            ));
-        }
-
-        let prelude = (self.scope.dialect == Dialect::Ordinary).then_some(Path::PRELUDE);
-        for namespace in open.iter().map(|namespace| namespace.as_str()).chain(prelude) {
-            candidates.extend(exported_names(self.reader, namespace, self.scope.namespace()));
-        }
-        candidates.extend(imports().flat_map(|imported| imported.named.keys().cloned()));
-        candidates.extend(Head::builtin_names().map(Name::new_static));
-        let (code, what) = want.describe();
-        let mut diagnostic = Diagnostic::new(code, ident.site, format!("cannot find the {what} `{name}`"))
-            .label("not found in this scope")
-            .suggest(name, candidates);
-        if prelude.is_none() && !self.visible_members(Path::PRELUDE, name).is_empty() {
-            diagnostic = diagnostic.note("the prelude has it, but this file's attributes turn the prelude off");
-        }
-        problems.report(diagnostic);
-    }
-}
-
-impl Want {
-    fn describe(self) -> (Code, &'static str) {
-        match self {
-            Self::Value | Self::Qualifier => (Code::UnknownName, "name"),
-            Self::Type => (Code::UnknownType, "type"),
-            Self::Constructor => (Code::UnknownName, "constructor"),
-        }
-    }
 }
 
 /// Reports a clash, and goes on with one of its sides.
@@ -369,8 +203,11 @@ fn settle(choice: Choice, ident: &Ident, problems: &mut Problems) -> Option<Bind
             names.sort();
             names.dedup();
             let diagnostic = Diagnostic::new(Code::AmbiguousName, ident.site, format!("`{}` is ambiguous", ident.name));
-            problems
-                .report(diagnostic.label(format!("it could be {}", names.join(" or "))).help("write the full path"));
+            let help = match &bindings[0] {
+                Binding::Constructor(it) => format!("name its type too, as in `{}.{}`", it.ty.key(), it.name),
+                _ => "write the full path".into(),
+            };
+            problems.report(diagnostic.label(format!("it could be {}", names.join(" or "))).help(help));
             bindings.into_iter().next()
         }
     }

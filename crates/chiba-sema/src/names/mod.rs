@@ -3,6 +3,8 @@
 mod body;
 mod imports;
 mod lookup;
+mod members;
+mod missing;
 mod paths;
 mod types;
 
@@ -10,7 +12,8 @@ use chiba_syntax::surface::Ident;
 
 pub(crate) use body::{Global, Res, Resolution, resolution};
 pub(crate) use imports::{Scope, scope};
-pub(crate) use lookup::{Binding, Lookup, Want};
+pub(crate) use lookup::Lookup;
+pub(crate) use members::{Binding, Want};
 pub(crate) use types::TypeReader;
 
 pub(crate) fn dotted(path: &[Ident]) -> String {

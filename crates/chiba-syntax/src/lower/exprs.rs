@@ -102,10 +102,19 @@ impl Lowering<'_> {
         let operator = node.children().next()?.kind_after();
         let [left, right] = self.child_exprs(node);
         Some(match operator {
-            T::BarGt => Expr::Pipe { value: left, target: right },
+            T::BarGt => Expr::Pipe { value: left, target: self.pipe_target(node, right) },
             T::ColonEq => Expr::Assign { place: left, value: right },
             _ => Expr::Binary(binary_op(operator)?, left, right),
         })
+    }
+
+    /// In `x |> (f(a))` the call stays whole, and its result is what takes `x`.
+    fn pipe_target(&mut self, pipe: Node<'_>, target: ExprId) -> ExprId {
+        let group = children_where(pipe, N::is_expr).nth(1).filter(|right| right.kind() == N::ParenExpr);
+        match group.filter(|&group| children_where(group, N::is_expr).any(|inner| inner.kind() == N::CallExpr)) {
+            Some(group) => self.add_expr(Expr::Block { statements: Box::default(), tail: Some(target) }, group.span()),
+            None => target,
+        }
     }
 
     fn unary(&mut self, node: Node<'_>) -> Option<Expr> {

@@ -1,6 +1,8 @@
 //! Types during checking: with parameters, unknowns and errors, which CIR's types cannot hold.
 
-use std::fmt::Write;
+mod cir;
+mod show;
+
 use std::sync::Arc;
 
 use chiba_ir::{self as ir, FloatType, IntType, Path};
@@ -218,6 +220,10 @@ impl Ty {
         *self == Ty::STRING || self.known() == Some(Known::Str)
     }
 
+    pub fn is_view(&self) -> bool {
+        matches!(self.known(), Some(Known::Str | Known::Slice))
+    }
+
     /// The wider type for which this one passes: a view of a string or an array, or `Symbol` for an atom.
     pub fn view(&self) -> Option<Ty> {
         match self {
@@ -283,132 +289,6 @@ impl Ty {
                     && a.args.iter().zip(&b.args).all(|(a, b)| a.overlaps(b))
             }
             _ => self.head().is_none() || other.head().is_none() || self == other,
-        }
-    }
-
-    /// The type in CIR, with `args` for its parameters. Gives `None` if it holds an error.
-    pub fn to_ir(&self, args: &[ir::Type]) -> Option<ir::Type> {
-        let app = match self {
-            Ty::Error | Ty::Var(_) => return None,
-            Ty::Param(index) => return args.get(*index as usize).cloned(),
-            Ty::Prim(prim) => return Some(prim.to_ir()),
-            Ty::App(app) => app,
-        };
-        let mut parts = app.args.iter().map(|arg| arg.to_ir(args)).collect::<Option<Vec<_>>>()?;
-        Some(match &app.head {
-            Head::Prim(prim) => prim.to_ir(),
-            Head::Atom(_) => ir::Type::Symbol,
-            Head::Array => ir::Type::Array(parts.pop()?.into()),
-            Head::Ref => ir::Type::Ref(parts.pop()?.into()),
-            Head::Ptr => ir::Type::Ptr(parts.pop()?.into()),
-            Head::Tuple => ir::Type::Tuple(parts.into()),
-            Head::Record(names) => ir::Type::Record(
-                names.iter().zip(parts).map(|(name, ty)| ir::Field::new(name.as_str().into(), ty)).collect(),
-            ),
-            Head::Function => {
-                let result = parts.pop()?;
-                ir::Type::Function(ir::Signature::new(parts, result).into())
-            }
-            Head::Named(id) => ir::Type::named(id.path().clone(), parts),
-        })
-    }
-
-    /// The reverse of [`to_ir`](Self::to_ir). `named` finds the declared type with a path and so many parameters.
-    pub fn from_ir(ty: &ir::Type, named: &impl Fn(&Path, usize) -> Option<ItemId>) -> Option<Ty> {
-        let apply = |head, parts: &mut dyn Iterator<Item = &ir::Type>| {
-            Some(Ty::app(head, parts.map(|part| Ty::from_ir(part, named)).collect::<Option<_>>()?))
-        };
-        Some(Ty::Prim(match ty {
-            ir::Type::Unit => Prim::Unit,
-            ir::Type::Never => Prim::Never,
-            ir::Type::Bool => Prim::Bool,
-            ir::Type::Rune => Prim::Rune,
-            ir::Type::Int(int) => Prim::Int(*int),
-            ir::Type::Float(float) => Prim::Float(*float),
-            ir::Type::String => Prim::String,
-            ir::Type::Symbol => Prim::Symbol,
-            ir::Type::Array(element) => return apply(Head::Array, &mut [&**element].into_iter()),
-            ir::Type::Ref(content) => return apply(Head::Ref, &mut [&**content].into_iter()),
-            ir::Type::Ptr(pointee) => return apply(Head::Ptr, &mut [&**pointee].into_iter()),
-            ir::Type::Tuple(parts) => return apply(Head::Tuple, &mut parts.iter()),
-            ir::Type::Record(fields) => {
-                let names = fields.iter().map(|field| Name::new(field.name.as_str())).collect();
-                return apply(Head::Record(names), &mut fields.iter().map(|field| &field.ty));
-            }
-            ir::Type::Function(signature) => {
-                return apply(Head::Function, &mut signature.params.iter().chain([&signature.result]));
-            }
-            ir::Type::Named(ty) => return apply(Head::Named(named(&ty.path, ty.args.len())?), &mut ty.args.iter()),
-            _ => return None,
-        }))
-    }
-
-    /// The type as source would spell it, with the given names for its parameters.
-    pub fn show(&self, generics: &[Name]) -> String {
-        self.show_with(&|leaf| match leaf {
-            Ty::Param(index) => generics.get(*index as usize).map_or("_".into(), Name::to_string),
-            _ => "_".into(),
-        })
-    }
-
-    pub fn show_with(&self, leaf: &dyn Fn(&Ty) -> String) -> String {
-        let mut text = String::new();
-        self.write(&mut text, leaf);
-        text
-    }
-
-    fn write(&self, text: &mut String, leaf: &dyn Fn(&Ty) -> String) {
-        const LONGEST_SHOWN: usize = 200;
-        let app = match self {
-            _ if text.len() > LONGEST_SHOWN => return text.push('…'),
-            Ty::Prim(prim) => return text.push_str(&prim.to_ir().to_string()),
-            Ty::App(app) => app,
-            _ => return text.push_str(&leaf(self)),
-        };
-        let list = |text: &mut String, open: &str, parts: &[Ty], labels: &[Name], close: &str| {
-            text.push_str(open);
-            for (index, part) in parts.iter().enumerate() {
-                text.push_str(if index == 0 { "" } else { ", " });
-                if let Some(label) = labels.get(index) {
-                    let _ = write!(text, "{label}: ");
-                }
-                part.write(text, leaf);
-                if text.ends_with('…') {
-                    break;
-                }
-            }
-            text.push_str(close);
-        };
-        match &app.head {
-            Head::Prim(prim) => Ty::Prim(*prim).write(text, leaf),
-            Head::Atom(name) => text.push_str(&format!(":{name}")),
-            Head::Array => list(text, "Array[", &app.args, &[], "]"),
-            Head::Ref => list(text, "Ref[", &app.args, &[], "]"),
-            Head::Ptr => list(text, "Ptr[", &app.args, &[], "]"),
-            Head::Tuple => list(text, "(", &app.args, &[], if app.args.len() == 1 { ",)" } else { ")" }),
-            Head::Record(names) => list(text, "{", &app.args, names, "}"),
-            Head::Function => {
-                let (params, result) = app.args.split_at(app.args.len() - 1);
-                list(text, "(", params, &[], ") => ");
-                result[0].write(text, leaf);
-            }
-            Head::Named(id) if app.args.is_empty() => text.push_str(id.key()),
-            Head::Named(id) => list(text, &format!("{}[", id.key()), &app.args, &[], "]"),
-        }
-    }
-}
-
-impl Prim {
-    fn to_ir(self) -> ir::Type {
-        match self {
-            Self::Unit => ir::Type::Unit,
-            Self::Never => ir::Type::Never,
-            Self::Bool => ir::Type::Bool,
-            Self::Rune => ir::Type::Rune,
-            Self::Int(int) => ir::Type::Int(int),
-            Self::Float(float) => ir::Type::Float(float),
-            Self::String => ir::Type::String,
-            Self::Symbol => ir::Type::Symbol,
         }
     }
 }

@@ -1,0 +1,209 @@
+//! The items of a namespace, and their identities.
+
+mod collect;
+
+use std::fmt;
+use std::sync::Arc;
+
+use chiba_ir::Path;
+use chiba_syntax::Span;
+use chiba_syntax::surface::{self, Import, Integrity, Name, SourceMap, Visibility};
+use rustc_hash::FxHashMap;
+
+pub(crate) use collect::collected;
+
+use crate::db::{Db, Namespace, SourceFile};
+use crate::diagnostic::{Diagnostic, Place};
+use crate::reads::Reader;
+
+/// The stable identity of an item: its namespace, then its name or `Type.method`.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ItemId {
+    path: Path,
+    namespace_len: u32,
+}
+
+impl ItemId {
+    pub(crate) fn new(namespace: &str, key: &str) -> Self {
+        Self { path: Path::new(&[namespace, key].join(".")), namespace_len: namespace.len() as u32 }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn namespace(&self) -> &str {
+        &self.path.as_str()[..self.namespace_len as usize]
+    }
+
+    pub(crate) fn key(&self) -> &str {
+        &self.path.as_str()[self.namespace_len as usize + 1..]
+    }
+
+    pub(crate) fn is_prelude(&self) -> bool {
+        self.namespace() == Path::PRELUDE
+    }
+}
+
+impl fmt::Debug for ItemId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.path.as_str())
+    }
+}
+
+/// An item keeps its identity when it moves within its namespace, and only `source` then changes.
+#[salsa::tracked(debug)]
+pub struct Item<'db> {
+    pub(crate) id: ItemId,
+    #[returns(copy)]
+    pub(crate) namespace: Namespace,
+    #[tracked]
+    pub(crate) header: Arc<surface::Item>,
+    #[tracked]
+    pub(crate) body: Option<Arc<surface::Body>>,
+    #[tracked]
+    #[returns(copy)]
+    pub(crate) region: Region<'db>,
+    #[tracked]
+    pub(crate) source: Source,
+}
+
+/// The part of one file that belongs to a namespace.
+#[salsa::tracked(debug)]
+pub struct Region<'db> {
+    #[returns(copy)]
+    pub(crate) namespace: Namespace,
+    #[tracked]
+    pub(crate) imports: Imports,
+    #[tracked]
+    pub(crate) source: Source,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Source {
+    pub file: SourceFile,
+    pub map: Arc<SourceMap>,
+}
+
+impl Source {
+    pub fn place(&self, site: surface::Site) -> Place {
+        Place::File(self.file, self.map.span(site))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Ordinary,
+    NoPrelude,
+    /// No prelude, and no need for `unsafe`.
+    Metal,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Imports {
+    /// The region's namespace and imports, then those of each region around it.
+    pub layers: Vec<(Name, Vec<Import>)>,
+    pub dialect: Dialect,
+    pub integrity: Integrity,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Class {
+    Function,
+    Method,
+    Static,
+    Type,
+}
+
+/// What name resolution knows of an item.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Declared {
+    pub id: ItemId,
+    pub class: Class,
+    pub visibility: Visibility,
+    pub constructors: Vec<Constructor>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Constructor {
+    pub ty: ItemId,
+    pub name: Name,
+    pub index: u32,
+    pub visibility: Visibility,
+}
+
+#[derive(PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Entry<'db> {
+    pub item: Item<'db>,
+    pub declared: Declared,
+}
+
+/// The names in a namespace. No body, signature or position is in it, so few edits change it.
+#[derive(Default, PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Contents<'db> {
+    /// Sorted by path.
+    entries: Vec<Entry<'db>>,
+    by_key: FxHashMap<Name, usize>,
+    pub constructors: FxHashMap<Name, Vec<Constructor>>,
+    /// The paths of `public use`, sorted.
+    pub reexports: Vec<Vec<Name>>,
+    /// Damaged if a syntax error may have hidden an item.
+    pub integrity: Integrity,
+}
+
+impl<'db> Contents<'db> {
+    pub fn get(&self, key: &str) -> Option<&Entry<'db>> {
+        self.by_key.get(key).map(|&index| &self.entries[index])
+    }
+
+    pub fn entries(&self) -> &[Entry<'db>] {
+        &self.entries
+    }
+
+    /// The functions, methods and statics.
+    pub fn definitions(&self) -> impl Iterator<Item = Item<'db>> {
+        self.entries.iter().filter(|entry| entry.declared.class != Class::Type).map(|entry| entry.item)
+    }
+}
+
+#[salsa::tracked]
+pub(crate) struct Collected<'db> {
+    #[tracked]
+    contents: Contents<'db>,
+    #[tracked]
+    pub(crate) regions: Vec<Region<'db>>,
+    #[tracked]
+    pub(crate) duplicates: Vec<Diagnostic>,
+}
+
+pub(crate) fn contents(db: &dyn Db, namespace: Namespace) -> &Contents<'_> {
+    collected(db, namespace).contents(db)
+}
+
+/// Every item of the namespace.
+pub fn items_of(db: &dyn Db, namespace: Namespace) -> impl Iterator<Item = Item<'_>> {
+    contents(db, namespace).entries.iter().map(|entry| entry.item)
+}
+
+/// Where a place is in the files as they are now.
+pub fn locate(db: &dyn Db, place: &Place) -> Option<(SourceFile, Span)> {
+    match place {
+        Place::Here(_) => None,
+        Place::Item(id, site) => {
+            let source = Reader::untracked(db).item(id)?.source(db);
+            Some((source.file, source.map.span(*site)))
+        }
+        Place::File(file, span) => Some((*file, *span)),
+    }
+}
+
+/// A place in the item at `path`: `site`, or else its name.
+pub fn place_of(db: &dyn Db, path: &Path, site: Option<surface::Site>) -> Option<Place> {
+    let entry = Reader::untracked(db).entry_at(path)?;
+    Some(Place::Item(entry.declared.id.clone(), site.unwrap_or(entry.item.header(db).name.site)))
+}
+
+/// Whether `path` is of something that the workspace does not define.
+pub fn is_from_prelude(db: &dyn Db, path: &Path) -> bool {
+    Reader::untracked(db).entry_at(path).is_none_or(|entry| entry.declared.id.is_prelude())
+}
