@@ -82,6 +82,10 @@ pub(crate) fn obligations<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Obligati
     }
     // Callees in the same SCC are walked here, since asking for their obligations would be a cycle.
     let scc = scc_of(db, item);
+    if scc.members.len() > 1 && reader.item(&scc.members[0]).is_some_and(|first| *asks_nothing(db, reader.open(first)))
+    {
+        return Vec::new();
+    }
     let own_args: Vec<Ty> = (0..reader.scheme(item).generics.len() as u32).map(Ty::Param).collect();
     let mut visited = FxHashSet::from_iter([(item.id(db), own_args.clone())]);
     let (mut unvisited, mut found, mut seen) = (vec![(item, own_args)], Vec::new(), FxHashSet::default());
@@ -112,6 +116,19 @@ pub(crate) fn obligations<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Obligati
         }
     }
     found
+}
+
+/// Whether no member of an SCC asks anything of a type parameter, which saves a walk over all of them from each.
+#[salsa::tracked]
+fn asks_nothing<'db>(db: &'db dyn Db, first: Item<'db>) -> bool {
+    let (reader, scc) = (Reader::for_item(db, first), scc_of(db, first));
+    scc.members.iter().filter_map(|id| reader.item(id)).all(|member| {
+        let inference = inference(db, reader.open(member));
+        let generic = inference.callees.iter().filter(|callee| callee.type_args.iter().any(has_param));
+        let mut outside = generic.filter(|callee| scc.members.binary_search(&callee.id).is_err());
+        !inference.needs.iter().any(|(_, _, ty)| has_param(ty))
+            && outside.all(|callee| reader.item(&callee.id).is_none_or(|item| reader.obligations(item).is_empty()))
+    })
 }
 
 /// The `to_string` that generic code calls on a type, with its type arguments.

@@ -219,7 +219,7 @@ impl Checker<'_, '_> {
                 Diagnostic::unsupported(site, "fields, methods and indexes on a parameter of unknown type");
             self.report(diagnostic.help("write the parameter's type"));
         } else if self.out.problems.health == Health::Sound {
-            let message = format!("cannot infer the type that this works on, which so far is `{}`", self.show(subject));
+            let message = "cannot infer the type of the value that this works on";
             self.report(
                 Diagnostic::new(Code::CannotInfer, site, message)
                     .label("the type must be known here")
