@@ -161,6 +161,23 @@ fn a_new_signature_gives_an_untouched_caller_the_error_until_it_is_undone() {
 }
 
 #[test]
+fn a_namespace_that_appears_clears_the_error_of_an_untouched_user() {
+    let mut project = Project::new("def main(): i64 = late.value()");
+    assert!(project.build().has_errors());
+    project.write("late.chiba", "namespace late\ndef value(): i64 = 4");
+    project.build().assert_clean();
+    assert_eq!(project.run(), 4);
+}
+
+#[test]
+fn an_alias_reaches_an_untouched_user_through_a_re_export() {
+    let (hub, base) = ("namespace hub\npublic use base.Num", "namespace base\ntype Num = i64");
+    let mut project = project(&[(MAIN, "def big(): hub.Num = 300"), ("hub.chiba", hub), ("base.chiba", base)]);
+    project.edit("= i64", "= u8").assert_says("`u8`");
+    project.edit("= u8", "= i32").assert_clean().assert_ran(&[("main.big", ALL)]);
+}
+
+#[test]
 fn breaking_and_fixing_a_function_spares_the_instances_that_it_calls() {
     let mut project = project(&[(MAIN, PROGRAM)]);
     assert!(project.edit("{ 0 }", "{ missing }").assert_ran(&[]).has_errors());

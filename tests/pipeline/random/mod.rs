@@ -51,7 +51,7 @@ fn run_seed(seed: u64) -> usize {
         } else if rng.u8(..4) > 0 {
             (model, resident.config) = last_valid.clone();
         }
-        (0..rng.u8(1..=3)).for_each(|_| model.edit(&mut rng));
+        (0..rng.u8(1..=2)).for_each(|_| model.edit(&mut rng));
         // A new configuration makes everything dirty, which would hide a missed reader if it came often.
         if rng.u8(..6) == 0 {
             reconfigure(&mut resident, &mut rng);

@@ -6,8 +6,8 @@ use fastrand::Rng;
 
 use super::catalogue::{CATALOGUE, WORKERS};
 
-const NAMESPACES: [&str; 5] = ["main", "north", "south", "north.deep", "west"];
-const FILES: usize = 7;
+const NAMESPACES: [&str; 9] = ["base", "north", "south", "north.deep", "west", "east", "far", "near", "main"];
+const FILES: usize = 12;
 /// The test plugins look for the last three.
 const NUMBERS: [u8; 10] = [2, 3, 4, 5, 6, 7, 8, 100, 101, 102];
 
@@ -73,7 +73,8 @@ fn fill(rng: &mut Rng, name: &str, form: &str) -> String {
 
 impl Model {
     pub fn new(rng: &mut Rng) -> Self {
-        let files = (0..FILES).map(|_| random_file(rng)).collect();
+        let layer = |index: usize| NAMESPACES[index * NAMESPACES.len() / FILES];
+        let files = (0..FILES).map(|index| File { namespace: layer(index), ..random_file(rng) }).collect();
         let definitions = CATALOGUE.iter().map(|entry| {
             // All forms of a `work` function but the last three suit the first forms of the others.
             let form = if WORKERS.contains(&entry.name) { rng.usize(..entry.forms.len() - 3) } else { 0 };
@@ -82,8 +83,11 @@ impl Model {
         });
         let definitions = definitions.collect();
         let mut model = Self { files, definitions };
-        for entry in CATALOGUE.iter().filter(|entry| !entry.name.contains('.')) {
-            model.move_with_methods(entry.name, rng.usize(..FILES));
+        // Scattered definitions form one import cycle, which is checked whole and so would hide a missed reader.
+        let is_scattered = rng.u8(..5) == 0;
+        for (index, entry) in CATALOGUE.iter().enumerate().filter(|(_, entry)| !entry.name.contains('.')) {
+            let file = if is_scattered { rng.usize(..FILES) } else { index * FILES / CATALOGUE.len() };
+            model.move_with_methods(entry.name, file);
         }
         model
     }
@@ -91,8 +95,8 @@ impl Model {
     pub fn edit(&mut self, rng: &mut Rng) {
         let (index, file) = (rng.usize(..self.definitions.len()), rng.usize(..FILES));
         let name = self.definitions[index].name;
-        match rng.u8(..24) {
-            0..14 => {
+        match rng.u8(..36) {
+            0..14 | 24.. => {
                 let forms = CATALOGUE.iter().find(|entry| entry.name == name).unwrap().forms;
                 let form = pick(rng, forms);
                 self.definitions[index].text = fill(rng, name, form);

@@ -27,7 +27,8 @@ pub(crate) enum Reach {
 macro_rules! update {
     ($db:expr, $input:expr, $get:ident / $set:ident, $value:expr, $reach:expr => $wider:expr) => {{
         let (input, value) = ($input, $value);
-        if input.$get($db).to_owned() != value {
+        let current = input.$get($db).to_owned();
+        if current != value {
             input.$set($db).to(value);
             $reach = $reach.max($wider);
         }
