@@ -1,20 +1,64 @@
 //! What a session builds, and with which plugins.
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use chiba_plugin::{Args, Build, Plugin};
 
+/// The root package, and the packages that it needs.
 #[derive(Clone, Default)]
 pub struct Config {
+    /// With the root's name and features.
     pub build: Build,
     pub optimization: Optimization,
     pub allocator: Allocator,
-    /// In the manifest's order.
+    /// The root's chains, in the manifest's order.
     pub before_bir: Vec<ChainEntry>,
     pub before_lir: Vec<ChainEntry>,
     /// The attributes that any available plugin declares, enabled or not.
     pub attributes: Vec<String>,
+    /// The packages whose namespaces the root may name.
+    pub dependencies: Vec<PackageName>,
+    /// All that the root depends on, however indirectly.
+    pub packages: Vec<PackageConfig>,
+}
+
+/// Names one of [`Config::packages`].
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PackageName(pub Arc<str>);
+
+impl fmt::Display for PackageName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// A package other than the root. Its namespace `main` and its entry are its own program's, and are left out.
+#[derive(Clone)]
+pub struct PackageConfig {
+    pub name: PackageName,
+    pub lowering: Lowering,
+    /// Sorted.
+    pub features: Vec<String>,
+    pub dependencies: Vec<PackageName>,
+    /// `None` if it goes through the root's. The session drops the plugins with a link step from these, and ends them
+    /// with the root's. No plugin here may have `target` scope.
+    pub chains: Option<Chains>,
+}
+
+/// Which of a package's definitions are lowered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Lowering {
+    /// All that are not generic, as for the root.
+    All,
+    OnDemand,
+}
+
+#[derive(Clone, Default)]
+pub struct Chains {
+    pub before_bir: Vec<ChainEntry>,
+    pub before_lir: Vec<ChainEntry>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use chiba_ir::Symbol;
 use chiba_plugin::Hook;
+use chiba_plugin::recording::Recording;
+
+use crate::config::PackageName;
 
 /// How far a build goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -52,9 +55,20 @@ pub struct PluginBlame {
     pub plugin: String,
     pub hook: Hook,
     pub scc: Scc,
+    /// The call that failed, for replaying it. A warning has none, nor has an error that no single call caused.
+    pub request: Option<FailedCall>,
 }
 
-/// The members of a unit, sorted. The first one's type arguments are those of the instance.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FailedCall {
+    /// The package whose chain holds the plugin; `None` for the root.
+    pub chain: Option<PackageName>,
+    /// The units of one wide call share it.
+    pub recording: Arc<Recording>,
+}
+
+/// The members of a unit, sorted. The first one's type arguments are those of the instance. The path of a
+/// member of host code ends in `@` and the plugin's name.
 pub type Scc = Arc<[Symbol]>;
 
 /// A step that really ran.
@@ -62,6 +76,8 @@ pub type Scc = Arc<[Symbol]>;
 pub struct Step {
     pub scc: Scc,
     pub kind: StepKind,
+    /// Why a plugin declined, if it said.
+    pub reason: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -119,6 +135,7 @@ pub enum Layer {
 /// What linking did.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Linked {
+    /// A native executable, or the program that a plugin's link step made.
     Executable,
     /// There is no entry, so nothing was written.
     Library,

@@ -3,65 +3,30 @@
 //! A [`Plugin`] is called once for each unit at each [`Hook`] for which the manifest enables it, and answers
 //! with an [`Outcome`]. The answer is memoized, so it must follow from the unit and the [`Context`] alone.
 
+#![warn(missing_docs)]
+
 mod context;
+mod link;
+mod message;
+mod metadata;
 mod outcome;
+#[doc(hidden)]
+pub mod recording;
 
 pub use chiba_ir as ir;
-pub use context::{Args, Build, Callee, Context, Host};
-pub use outcome::{Artifact, Error, Outcome, TakeOver};
+pub use context::{Args, Build, Callee, Context, Job, parse_args};
+#[doc(hidden)]
+pub use context::{Host, Remarks};
+pub use link::{LinkRequest, LinkUnit, Linked};
+pub use message::{Error, ErrorKind, Warning};
+pub use metadata::{Hook, Metadata, Scope, Source};
+pub use outcome::{Access, Artifact, Outcome, TakeOver, c_name};
 
 use chiba_ir::{bir, cir};
 
-/// A point in lowering at which plugins run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Hook {
-    /// Sees CIR.
-    BeforeBir,
-    /// Sees BIR.
-    BeforeLir,
-}
-
-impl Hook {
-    /// Its name in manifests and messages.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::BeforeBir => "before-bir",
-            Self::BeforeLir => "before-lir",
-        }
-    }
-}
-
-/// What a plugin says about itself.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Metadata {
-    /// The name by which manifests enable it.
-    pub name: String,
-    /// A semantic version.
-    pub version: String,
-    /// The hooks that it supports.
-    pub hooks: Vec<Hook>,
-    /// The source attributes that it reads, which are then not reported as unknown.
-    pub attributes: Vec<String>,
-}
-
-impl Metadata {
-    /// Describes a plugin that reads no attribute.
-    pub fn new(name: impl Into<String>, version: impl Into<String>, hooks: &[Hook]) -> Self {
-        Self { name: name.into(), version: version.into(), hooks: hooks.to_vec(), attributes: Vec::new() }
-    }
-
-    /// Declares an attribute that the plugin reads.
-    pub fn with_attribute(mut self, name: impl Into<String>) -> Self {
-        self.attributes.push(name.into());
-        self
-    }
-}
-
 /// A participant in lowering. It is called from several threads at once; a panic counts as its error.
 pub trait Plugin: Send + Sync {
-    /// Its name, version, hooks and attributes.
+    /// What it is called, and where it can run.
     fn metadata(&self) -> Metadata;
 
     /// Checks the arguments that a manifest gives it. By default it takes none.
@@ -80,5 +45,20 @@ pub trait Plugin: Send + Sync {
     /// Answers for a unit at [`Hook::BeforeLir`].
     fn before_lir(&self, _unit: &bir::Unit, _context: &Context<'_>) -> Outcome<bir::Unit> {
         Outcome::Decline
+    }
+
+    /// Answers for all the units of a [`Scope`] wider than one SCC, with one outcome for each, in their order.
+    fn before_bir_all(&self, jobs: &[Job<'_, cir::Unit>]) -> Vec<Outcome<cir::Unit>> {
+        jobs.iter().map(|job| self.before_bir(job.unit, job.context)).collect()
+    }
+
+    /// Like [`before_bir_all`](Self::before_bir_all), at [`Hook::BeforeLir`].
+    fn before_lir_all(&self, jobs: &[Job<'_, bir::Unit>]) -> Vec<Outcome<bir::Unit>> {
+        jobs.iter().map(|job| self.before_lir(job.unit, job.context)).collect()
+    }
+
+    /// Joins all that it took over, once for each build that has no error, if its [`Metadata`] has a link step.
+    fn link(&self, _request: &LinkRequest) -> Result<Linked, Error> {
+        Err(Error::new("it declares a link step, but has none"))
     }
 }

@@ -1,9 +1,8 @@
 //! A plugin's four answers.
 
-use std::fmt;
-
 use chiba_ir::Symbol;
-use chiba_ir::cir::Origin;
+
+use crate::Error;
 
 /// A plugin's answer for one unit, where `U` is the unit type of the hook's IR.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -13,35 +12,95 @@ pub enum Outcome<U> {
     /// The unit is replaced, once the verifier accepts the new one.
     Rewrite(U),
     /// The plugin made the unit's result, and nothing else runs for the unit.
-    TakeOver(TakeOver),
+    TakeOver(TakeOver<U>),
     /// The build fails, and nothing else runs for the unit.
     Error(Error),
 }
 
+impl<U> Outcome<U> {
+    /// Converts the IR of a rewrite or of host code.
+    pub fn map<V>(self, convert: impl FnOnce(U) -> V) -> Outcome<V> {
+        match self {
+            Self::Decline => Outcome::Decline,
+            Self::Rewrite(unit) => Outcome::Rewrite(convert(unit)),
+            Self::Error(error) => Outcome::Error(error),
+            Self::TakeOver(TakeOver { artifacts, calls, access }) => {
+                let access = match access {
+                    Access::None => Access::None,
+                    Access::Host(unit) => Access::Host(convert(unit)),
+                    Access::Object(name) => Access::Object(name),
+                };
+                Outcome::TakeOver(TakeOver { artifacts, calls, access })
+            }
+        }
+    }
+}
+
 /// The result of a unit that was taken over.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct TakeOver {
-    /// The files to write into the plugin's output folder.
+pub struct TakeOver<U> {
+    /// The files to write into the plugin's output folder. Its link step gets them too.
     pub artifacts: Vec<Artifact>,
     /// The functions of other units that the artifacts call, which are then lowered too.
     pub calls: Vec<Symbol>,
+    /// How code on the default path calls the unit.
+    pub access: Access<U>,
 }
 
-impl TakeOver {
-    /// A result that calls nothing.
+/// How code on the default path calls a unit that was taken over.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Access<U> {
+    /// It cannot. Only the plugin's own link step joins the unit to others.
+    None,
+    /// Through this IR, which has the unit's functions and signatures. It skips the rest of the hook.
+    Host(U),
+    /// Through the artifact of this name, a native object file. It defines a C function for each function of the
+    /// unit, and may call those of [`TakeOver::calls`], all under their [`c_name`].
+    Object(String),
+}
+
+impl<U> Default for TakeOver<U> {
+    fn default() -> Self {
+        Self::new(Vec::new())
+    }
+}
+
+impl<U> TakeOver<U> {
+    /// A result that calls nothing, and that the default path cannot call.
     pub fn new(artifacts: Vec<Artifact>) -> Self {
-        Self { artifacts, calls: Vec::new() }
+        Self { artifacts, calls: Vec::new(), access: Access::None }
     }
 
     /// Adds functions that the artifacts call.
+    #[must_use]
     pub fn with_calls(mut self, calls: impl IntoIterator<Item = Symbol>) -> Self {
         self.calls.extend(calls);
         self
     }
+
+    /// See [`Access::Host`].
+    #[must_use]
+    pub fn with_host(self, host: U) -> Self {
+        Self { access: Access::Host(host), ..self }
+    }
+
+    /// Adds an artifact through which the unit is called; see [`Access::Object`].
+    #[must_use]
+    pub fn with_object(mut self, object: Artifact) -> Self {
+        self.access = Access::Object(object.name.clone());
+        self.artifacts.push(object);
+        self
+    }
 }
 
-/// A file that a take-over produced.
+/// A function's name in a native object: its symbol, with `_` for all but ASCII letters and digits.
+pub fn c_name(function: &Symbol) -> String {
+    function.to_string().replace(|character: char| !character.is_ascii_alphanumeric(), "_")
+}
+
+/// A file that a take-over or a link step produced.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Artifact {
@@ -57,40 +116,3 @@ impl Artifact {
         Self { name: name.into(), bytes: bytes.into() }
     }
 }
-
-/// Why a plugin fails the build.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Error {
-    /// What is wrong.
-    pub message: String,
-    /// The function at fault, which may belong to another unit. Without one, the unit's first is shown.
-    pub function: Option<Symbol>,
-    /// The expression at fault in that function.
-    pub origin: Option<Origin>,
-}
-
-impl Error {
-    /// An error about the whole unit.
-    pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), function: None, origin: None }
-    }
-
-    /// Points the error at a function.
-    pub fn in_function(self, function: Symbol) -> Self {
-        Self { function: Some(function), origin: None, ..self }
-    }
-
-    /// Points the error at an expression of a function.
-    pub fn at(self, function: Symbol, origin: Origin) -> Self {
-        Self { function: Some(function), origin: Some(origin), ..self }
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {}
