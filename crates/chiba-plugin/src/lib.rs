@@ -12,6 +12,9 @@ mod metadata;
 mod outcome;
 #[doc(hidden)]
 pub mod recording;
+mod serve;
+#[doc(hidden)]
+pub mod wire;
 
 pub use chiba_ir as ir;
 pub use context::{Args, Build, Callee, Context, Job, parse_args};
@@ -21,6 +24,9 @@ pub use link::{LinkRequest, LinkUnit, Linked};
 pub use message::{Error, ErrorKind, Warning};
 pub use metadata::{Hook, Metadata, Scope, Source};
 pub use outcome::{Access, Artifact, Outcome, TakeOver, c_name};
+pub use serve::serve;
+#[doc(hidden)]
+pub use serve::serve_on;
 
 use chiba_ir::{bir, cir};
 
