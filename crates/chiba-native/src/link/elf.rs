@@ -21,7 +21,9 @@ pub fn object_file(image: &Image<'_>) -> Vec<u8> {
         add_function(&mut object, label, SymbolScope::Compilation, SymbolSection::Section(text));
     }
     let main = Label { name: "main", offset: 0, len: MAIN.len() };
-    add_function(&mut object, &main, SymbolScope::Dynamic, SymbolSection::Section(text));
+    for label in image.exports.iter().chain([&main]) {
+        add_function(&mut object, label, SymbolScope::Dynamic, SymbolSection::Section(text));
+    }
 
     for relocation in &image.relocations {
         let symbol = object.section_symbol(sections[relocation.to.section as usize]);

@@ -3,7 +3,7 @@
 use chiba_lir::{Import, Linkage};
 use rustc_hash::FxHashMap;
 
-use super::LinkError;
+use super::{Export, LinkError};
 use crate::code::{Code, FixupKind, Item, ItemKind, Referent};
 
 /// `push rbp; mov rbp, rsp; call entry; xor eax, eax; pop rbp; ret`. Chiba's convention takes the first two
@@ -44,6 +44,7 @@ pub struct Relocation {
 }
 
 /// A function in the text, for debuggers.
+#[derive(PartialEq, Eq)]
 pub struct Label<'a> {
     pub name: &'a str,
     pub offset: usize,
@@ -70,15 +71,27 @@ pub struct Image<'a> {
     pub relocations: Vec<Relocation>,
     pub labels: Vec<Label<'a>>,
     pub c_functions: Vec<CFunction<'a>>,
+    /// The functions that other objects may call, under their C names.
+    pub exports: Vec<Label<'a>>,
 }
 
 impl<'a> Image<'a> {
-    pub fn lay_out(units: &'a [&'a Code], entry: &str) -> Result<Self, LinkError> {
+    pub fn lay_out(units: &'a [&'a Code], exports: &'a [Export], entry: &str) -> Result<Self, LinkError> {
         let mut layout = Layout::new(units)?;
         let entry = *layout.public.get(entry).ok_or_else(|| LinkError::UndefinedEntry { name: entry.into() })?;
         let entry = layout.place_item(entry);
         let at = Place { section: Section::Text, offset: MAIN_CALL_OFFSET };
         layout.image.bind(Relocation { at, kind: FixupKind::Relative32, to: entry, addend: JUMP_ADDEND });
+        for Export { c_name, function } in exports {
+            let id = *layout
+                .public
+                .get(function.as_str())
+                .ok_or_else(|| LinkError::UndefinedEntry { name: function.clone() })?;
+            let label = Label { name: c_name, offset: layout.place_item(id).offset, len: 0 };
+            if !layout.image.exports.contains(&label) {
+                layout.image.exports.push(label);
+            }
+        }
         while let Some((id, place)) = layout.unbound.pop() {
             layout.bind_item(id, place)?;
         }

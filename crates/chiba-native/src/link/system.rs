@@ -1,18 +1,46 @@
 //! Having the system's linker turn the object into an executable.
 
-use std::path::Path;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, io};
 
 use super::LinkError;
 use super::image::CFunction;
 
-pub fn link(object: &[u8], c_functions: &[CFunction<'_>], out: &Path) -> Result<(), LinkError> {
+pub fn link(object: &[u8], others: &[&[u8]], c_functions: &[CFunction<'_>], out: &Path) -> Result<(), LinkError> {
+    replace(out, |folder, executable| {
+        let mut inputs = Vec::new();
+        for (number, bytes) in [object].iter().chain(others).enumerate() {
+            let input = folder.join(format!("{number}.o"));
+            fs::write(&input, bytes).map_err(|error| LinkError::Io { path: out.to_owned(), error })?;
+            inputs.push(input);
+        }
+        run_linker(&inputs, executable, c_functions)
+    })
+}
+
+/// Writes a program that was linked elsewhere. `out` is replaced in one step, or not at all.
+pub fn write_program(bytes: &[u8], out: &Path) -> Result<(), LinkError> {
+    replace(out, |_, executable| {
+        let mut options = fs::File::options();
+        let written = options
+            .write(true)
+            .create_new(true)
+            .mode(0o777)
+            .open(executable)
+            .and_then(|mut file| file.write_all(bytes));
+        written.map_err(|error| LinkError::Io { path: out.to_owned(), error })
+    })
+}
+
+/// `make` gets a scratch folder, and the path in it of the file that is to become `out`.
+fn replace(out: &Path, make: impl FnOnce(&Path, &Path) -> Result<(), LinkError>) -> Result<(), LinkError> {
     let cannot_write = |error| LinkError::Io { path: out.to_owned(), error };
     let folder = scratch_folder_beside(out).map_err(cannot_write)?;
-    let (input, executable) = (folder.path().join("program.o"), folder.path().join("program"));
-    fs::write(&input, object).map_err(cannot_write)?;
-    run_linker(&input, &executable, c_functions)?;
+    let executable = folder.path().join("program");
+    make(folder.path(), &executable)?;
     fs::rename(executable, out).map_err(cannot_write)
 }
 
@@ -27,10 +55,10 @@ fn scratch_folder_beside(out: &Path) -> io::Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix(".chiba-link-").tempdir_in(parent)
 }
 
-fn run_linker(input: &Path, executable: &Path, c_functions: &[CFunction<'_>]) -> Result<(), LinkError> {
+fn run_linker(inputs: &[PathBuf], executable: &Path, c_functions: &[CFunction<'_>]) -> Result<(), LinkError> {
     let mut command = c_compiler();
     let program = command.get_program().to_string_lossy().into_owned();
-    command.arg(input).arg("-o").arg(executable).args(["-Wl,--build-id=none,--no-demangle,--as-needed", "-lm"]);
+    command.args(inputs).arg("-o").arg(executable).args(["-Wl,--build-id=none,--no-demangle,--as-needed", "-lm"]);
     let finished = match command.env("LC_ALL", "C").stdin(Stdio::null()).output() {
         Ok(finished) if finished.status.success() => return Ok(()),
         Ok(finished) => finished,

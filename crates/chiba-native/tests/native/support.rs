@@ -33,7 +33,7 @@ pub fn start(body: &str) -> Unit {
 pub fn build(units: &[Unit], level: OptLevel, out: &Path) -> Result<(), LinkError> {
     let compiled = |unit: &Unit| compile(unit, level).unwrap_or_else(|error| panic!("{error}"));
     let codes: Vec<Code> = units.iter().chain([&lir(SHOW)]).map(compiled).collect();
-    link(&codes.iter().collect::<Vec<_>>(), "start", out)
+    link(&codes.iter().collect::<Vec<_>>(), &chiba_native::Foreign::default(), "start", out)
 }
 
 pub fn run(executable: &Path) -> String {
