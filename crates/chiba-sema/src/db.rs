@@ -15,17 +15,32 @@ pub trait Db: salsa::Database {
     fn world(&self) -> &World;
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FileKind {
+/// A package's part in the build. Of two that declare one namespace, the earlier here keeps it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
     Prelude,
-    Workspace,
+    /// It has the entry.
+    Root,
+    /// All its plain definitions are lowered, as the root's are.
+    Member,
+    /// Only what is used of it is lowered.
+    Dependency,
+}
+
+#[salsa::input(debug)]
+pub struct Package {
+    pub name: String,
+    #[returns(copy)]
+    pub standing: Standing,
+    pub conditions: Conditions,
+    pub dependencies: Vec<Package>,
 }
 
 #[salsa::input(debug)]
 pub struct SourceFile {
     pub path: Arc<str>,
     #[returns(copy)]
-    pub kind: FileKind,
+    pub package: Package,
     pub text: Arc<str>,
 }
 
@@ -47,8 +62,6 @@ pub struct Bucket {
 
 #[salsa::input(debug)]
 pub struct Settings {
-    pub conditions: Conditions,
-    pub prelude_conditions: Conditions,
     /// The attributes that plugins declare.
     pub attributes: Vec<String>,
 }
@@ -70,7 +83,7 @@ impl World {
 
     pub fn new(db: &dyn salsa::Database) -> Self {
         Self {
-            settings: Settings::new(db, Conditions::default(), Conditions::default(), Vec::new()),
+            settings: Settings::new(db, Vec::new()),
             buckets: (0..Self::BUCKETS).map(|_| Bucket::new(db, Vec::new())).collect(),
             reads: Reads::default(),
         }

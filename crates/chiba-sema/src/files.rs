@@ -4,8 +4,9 @@ use chiba_ir::Path;
 use chiba_syntax::surface::{self, Attribute, Name, Region};
 use chiba_syntax::{Span, SyntaxError};
 
+use crate::checks::MAIN;
 use crate::checks::attributes::{self, Position};
-use crate::db::{Db, FileKind, SourceFile};
+use crate::db::{Db, SourceFile, Standing};
 use crate::diagnostic::{Code, Diagnostic, Place, Problems};
 
 /// The lossless tree is not kept: it is several times the size of the surface, and quick to make again.
@@ -77,14 +78,10 @@ impl Filter<'_> {
         if attributes.is_empty() {
             return true;
         }
-        let (settings, kind) = (self.db.world().settings, self.file.kind(self.db));
-        let conditions = match kind {
-            FileKind::Prelude => settings.prelude_conditions(self.db),
-            FileKind::Workspace => settings.conditions(self.db),
-        };
+        let package = self.file.package(self.db);
         let mut problems = Problems::default();
-        let enabled = conditions.enable(attributes, &mut problems);
-        if enabled && kind == FileKind::Workspace {
+        let enabled = package.conditions(self.db).enable(attributes, &mut problems);
+        if enabled && package.standing(self.db) != Standing::Prelude {
             attributes::check_known(self.db, attributes, position, &mut problems);
         }
         let anchor = |site| Place::File(self.file, map.span(site));
@@ -93,7 +90,12 @@ impl Filter<'_> {
     }
 
     fn may_declare(&mut self, namespace: &str, span: Span) -> bool {
-        let is_reserved = namespace == Path::PRELUDE && self.file.kind(self.db) != FileKind::Prelude;
+        let standing = self.file.package(self.db).standing(self.db);
+        // Another package's `main` is its own program.
+        if namespace == MAIN && standing != Standing::Root {
+            return false;
+        }
+        let is_reserved = namespace == Path::PRELUDE && standing != Standing::Prelude;
         if is_reserved {
             let message = format!("the namespace `{namespace}` belongs to the prelude");
             self.diagnostics.push(Diagnostic::new(Code::ReservedName, Place::File(self.file, span), message));
@@ -116,4 +118,12 @@ pub fn file_diagnostics(db: &dyn Db, file: SourceFile) -> Vec<Diagnostic> {
     let mut diagnostics = syntax_diagnostics(db, file);
     diagnostics.extend(enabled_file(db, file).problems.iter().cloned());
     diagnostics
+}
+
+/// Whether the file makes its package a program, which a build of that package as a dependency would not check whole.
+pub fn declares_entry(db: &dyn Db, file: SourceFile) -> bool {
+    let is_entry =
+        |item: &surface::Item| item.name.name == MAIN || attributes::has(&item.attributes, attributes::ENTRY);
+    let mut regions = parsed(db, file).surface.regions.iter();
+    regions.any(|region| region.items.iter().any(|entry| region.namespace == MAIN || is_entry(&entry.item)))
 }

@@ -56,6 +56,10 @@ fn leader(db: &dyn Db, namespace: Namespace) -> Namespace {
     namespace.cycle(db).first().copied().unwrap_or(namespace)
 }
 
+fn leader_of<'db>(db: &'db dyn Db, item: Item<'db>) -> Namespace {
+    leader(db, item.namespace(db).expect("nothing can refer to a plugin's text, so it is in no graph"))
+}
+
 /// The definitions of the leader's cycle, sorted by path.
 fn definitions(db: &dyn Db, leader: Namespace) -> Vec<&Entry<'_>> {
     let cycle = leader.cycle(db);
@@ -131,7 +135,7 @@ fn groups(db: &dyn Db, leader: Namespace) -> Groups<'_> {
 /// The group of a definition with an incomplete signature, and its place among the members.
 #[salsa::tracked(returns(copy))]
 pub(crate) fn group_of<'db>(db: &'db dyn Db, item: Item<'db>) -> (Group<'db>, usize) {
-    groups(db, leader(db, item.namespace(db))).by_member[&item]
+    groups(db, leader_of(db, item)).by_member[&item]
 }
 
 /// Infers the groups that the namespace leads, callees first, so that a long chain of them needs no deep stack.
@@ -180,7 +184,7 @@ fn sccs(db: &dyn Db, leader: Namespace) -> FxHashMap<ItemId, Arc<Scc>> {
 
 #[salsa::tracked]
 pub(crate) fn scc_of<'db>(db: &'db dyn Db, item: Item<'db>) -> Arc<Scc> {
-    sccs(db, leader(db, item.namespace(db)))[item.id(db)].clone()
+    sccs(db, leader_of(db, item))[item.id(db)].clone()
 }
 
 /// Finds the SCCs that the namespace leads, ahead of the units that would all wait for them.

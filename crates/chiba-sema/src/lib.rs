@@ -25,10 +25,10 @@ mod ty;
 
 pub use checks::{check_item, choose_entry, infer_item, initialisation_order, resolve_item};
 pub use conditions::Conditions;
-pub use construct::{Origins, Plan, Role, UnitDeclarations, construct, plan};
-pub use db::{Bucket, Db, FileKind, Namespace, Settings, SourceFile, Unit, World};
+pub use construct::{Origins, Plan, Role, UnitDeclarations, construct, package_of, plan, snippet, snippet_path};
+pub use db::{Bucket, Db, Namespace, Package, Settings, SourceFile, Standing, Unit, World};
 pub use diagnostic::{Code, Diagnostic, Place, Severity};
-pub use files::{declared_namespaces, file_diagnostics, syntax_diagnostics};
+pub use files::{declared_namespaces, declares_entry, file_diagnostics, syntax_diagnostics};
 pub use graph::{components, find_sccs, infer_bottom_up, namespace_edges};
 pub use items::{Item, ItemId, is_from_prelude, items_of, locate, place_of};
 pub use reads::{Owner, Reader, Stamp, Subject, declared_stamp, inferred_stamp};

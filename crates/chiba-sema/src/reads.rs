@@ -89,7 +89,7 @@ impl<'db> Reader<'db> {
     }
 
     pub(crate) fn for_item(db: &'db dyn Db, item: Item<'db>) -> Self {
-        Self::new(db, Owner::Namespace(item.namespace(db)))
+        Self::new(db, item.owner(db))
     }
 
     /// For the driver, whose own reads are not memoized.
@@ -107,6 +107,10 @@ impl<'db> Reader<'db> {
         if !is_own && self.recorded.borrow_mut().insert(subject) {
             self.db.world().record_read(subject, owner);
         }
+    }
+
+    fn record_for(&self, item: Item<'db>, subject: fn(Namespace) -> Subject) {
+        item.namespace(self.db).into_iter().for_each(|namespace| self.record(subject(namespace)));
     }
 
     fn namespace(&self, name: &str) -> Option<Namespace> {
@@ -161,24 +165,24 @@ impl<'db> Reader<'db> {
     }
 
     pub(crate) fn signature(&self, item: Item<'db>) -> &'db Signature {
-        self.record(Subject::Declared(item.namespace(self.db)));
+        self.record_for(item, Subject::Declared);
         declared::signature(self.db, item)
     }
 
     pub(crate) fn scheme(&self, item: Item<'db>) -> &'db Scheme {
-        self.record(Subject::Inferred(item.namespace(self.db)));
+        self.record_for(item, Subject::Inferred);
         infer::scheme(self.db, item)
     }
 
     /// The obligations of a generic definition.
     pub(crate) fn obligations(&self, item: Item<'db>) -> &'db [Obligation] {
-        self.record(Subject::Inferred(item.namespace(self.db)));
+        self.record_for(item, Subject::Inferred);
         checks::obligations(self.db, item)
     }
 
     /// Allows any query on the item, its body's too.
     pub(crate) fn open(&self, item: Item<'db>) -> Item<'db> {
-        self.record(Subject::Bodies(item.namespace(self.db)));
+        self.record_for(item, Subject::Bodies);
         item
     }
 }

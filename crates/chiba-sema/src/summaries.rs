@@ -3,7 +3,7 @@
 use chiba_ir::{Path, Type};
 
 use crate::checks::{entry_candidate, static_dependencies, verdict};
-use crate::db::{Db, Namespace};
+use crate::db::{Db, Namespace, Standing};
 use crate::diagnostic::{Diagnostic, Place};
 use crate::infer::scheme;
 use crate::items::{Class, collected, contents};
@@ -51,10 +51,11 @@ pub fn summary(db: &dyn Db, namespace: Namespace) -> Summary {
     let mut summary = Summary { diagnostics: collected.duplicates(db).clone(), ..Summary::default() };
     for &region in collected.regions(db) {
         let problems = scope(db, region).problems.list.iter().cloned();
-        summary
-            .diagnostics
-            .extend(problems.map(|diagnostic| diagnostic.anchored(|site| region.source(db).place(site))));
+        let Some(source) = region.source(db) else { continue };
+        summary.diagnostics.extend(problems.map(|diagnostic| diagnostic.anchored(|site| source.place(site))));
     }
+    let standing = contents(db, namespace).package.map(|package| package.standing(db));
+    let lowers_all = matches!(standing, Some(Standing::Root | Standing::Member));
     let mut statics = Vec::new();
     for entry in contents(db, namespace).entries() {
         let (item, id) = (entry.item, &entry.declared.id);
@@ -62,12 +63,16 @@ pub fn summary(db: &dyn Db, namespace: Namespace) -> Summary {
         summary
             .diagnostics
             .extend(problems.map(|diagnostic| diagnostic.anchored(|site| Place::Item(id.clone(), site))));
-        summary.entries.extend(entry_candidate(db, entry));
-        if item.body(db).is_some() && scheme(db, item).generics.is_empty() && !id.is_prelude() {
+        if standing == Some(Standing::Root) {
+            summary.entries.extend(entry_candidate(db, entry));
+        }
+        if lowers_all && item.body(db).is_some() && scheme(db, item).generics.is_empty() {
             summary.roots.push(id.path().clone());
         }
-        if entry.declared.class == Class::Static {
-            let (name, source) = (item.header(db).name.site, item.source(db));
+        if entry.declared.class == Class::Static
+            && let Some(source) = item.source(db)
+        {
+            let name = item.header(db).name.site;
             let info = StaticInfo {
                 path: id.path().clone(),
                 ty: scheme(db, item).result.to_ir(&[]),

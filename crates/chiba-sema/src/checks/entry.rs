@@ -10,7 +10,7 @@ use crate::items::{Class, Entry};
 use crate::summaries::{Claim, EntryCandidate};
 use crate::ty::{Prim, Ty};
 
-const MAIN: &str = "main";
+pub(crate) const MAIN: &str = "main";
 
 pub(crate) fn entry_candidate<'db>(db: &'db dyn Db, entry: &Entry<'db>) -> Option<EntryCandidate> {
     let (id, header) = (&entry.declared.id, entry.item.header(db));

@@ -10,7 +10,7 @@ mod usefulness;
 use chiba_syntax::surface::{Integrity, ItemKind};
 
 pub use entry::choose_entry;
-pub(crate) use entry::entry_candidate;
+pub(crate) use entry::{MAIN, entry_candidate};
 pub(crate) use needs::{Need, Obligation, Prover, display_method, obligations};
 pub use statics::initialisation_order;
 pub(crate) use statics::static_dependencies;

@@ -50,6 +50,7 @@ pub(super) fn reinterpret(value: Expr, ty: Type) -> Expr {
 
 pub(super) fn is_scalar(ty: &Type) -> bool {
     matches!(ty, Type::Bool | Type::Rune | Type::Int(_) | Type::Float(_) | Type::Ptr(_))
+        || super::snippets::is_placeholder(ty)
 }
 
 pub(super) fn primitive(op: BinaryOp, left: Expr, right: Expr) -> Expr {

@@ -14,14 +14,16 @@ mod operator;
 mod pattern;
 mod plans;
 mod probes;
+mod snippets;
 
 use chiba_ir::cir::{self, FunctionKind, LocalId, LoopId, Origin, Param};
 use chiba_ir::{Symbol, Type};
 use chiba_syntax::surface::{Body, ExprId, ItemKind, Site};
 use rustc_hash::FxHashMap;
 
-pub use plans::{Plan, Role, plan};
+pub use plans::{Plan, Role, package_of, plan};
 pub use probes::UnitDeclarations;
+pub use snippets::{snippet, snippet_path};
 
 use self::plans::Member;
 use crate::db::{Db, Unit};

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::probes::checked_type;
 use crate::checks::{attributes, verdict};
-use crate::db::{Db, Unit};
+use crate::db::{Db, Package, Unit};
 use crate::declared::Implementation;
 use crate::diagnostic::{Code, Diagnostic, Health, Place};
 use crate::graph::{Scc, components, scc_of};
@@ -49,6 +49,12 @@ pub struct Member<'db> {
 #[salsa::tracked]
 pub fn plan(db: &dyn Db, unit: Unit) -> Plan<'_> {
     try_plan(&Reader::new(db, Owner::Unit(unit)), unit.symbol(db)).unwrap_or(Plan::Broken)
+}
+
+/// The package that defines a unit's function. Call it from a query.
+pub fn package_of(db: &dyn Db, unit: Unit) -> Option<Package> {
+    let reader = Reader::new(db, Owner::Unit(unit));
+    reader.contents(reader.entry_at(&unit.symbol(db).path)?.declared.id.namespace())?.package
 }
 
 fn try_plan<'db>(reader: &Reader<'db>, symbol: &Symbol) -> Option<Plan<'db>> {

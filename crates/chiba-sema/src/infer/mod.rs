@@ -118,7 +118,7 @@ pub(crate) fn scheme<'db>(db: &'db dyn Db, item: Item<'db>) -> Scheme {
 
 #[salsa::tracked(returns(deref))]
 pub(crate) fn inference<'db>(db: &'db dyn Db, item: Item<'db>) -> Arc<Inference> {
-    if signature(db, item).is_complete() {
+    if signature(db, item).is_complete() || item.namespace(db).is_none() {
         return group::infer(db, &[item]).pop().unwrap_or_default();
     }
     let (group, index) = group_of(db, item);

@@ -6,9 +6,10 @@ use chiba_syntax::surface::{self, Integrity, ItemEntry, ItemKind, Name, ParamKin
 
 use super::{Class, Collected, Constructor, Contents, Declared, Dialect, Entry, Imports, Item, ItemId, Region, Source};
 use crate::checks::attributes;
-use crate::db::{Db, Namespace};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::db::{Db, Namespace, SourceFile};
+use crate::diagnostic::{Code, Diagnostic, Place};
 use crate::files::{EnabledFile, enabled_file};
+use crate::reads::Owner;
 
 struct Written<'db> {
     key: Name,
@@ -20,12 +21,20 @@ struct Written<'db> {
 #[salsa::tracked(returns(copy))]
 pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
     let name = namespace.name(db);
-    let mut contents = Contents::default();
-    let (mut regions, mut written) = (Vec::new(), Vec::new());
+    let owning_file = namespace.files(db).iter().copied().min_by_key(|file| file.package(db).standing(db));
+    let mut contents = Contents { package: owning_file.map(|file| file.package(db)), ..Contents::default() };
+    let (owner, mut regions, mut written, mut duplicates) =
+        (Owner::Namespace(namespace), Vec::new(), Vec::new(), Vec::new());
     for &file in namespace.files(db) {
         let enabled = enabled_file(db, file);
         for part in enabled.regions.iter().flatten().filter(|part| part.namespace == *name) {
-            let region = Region::new(db, namespace, imports_of(enabled, part), Source { file, map: part.map.clone() });
+            if let Some(owning_file) = owning_file.filter(|owning| owning.package(db) != file.package(db)) {
+                duplicates.push(shared_namespace(db, name, Place::File(file, part.span), [owning_file, file]));
+                contents.integrity = Integrity::Damaged;
+                continue;
+            }
+            let region =
+                Region::new(db, owner, imports_of(enabled, part), Some(Source { file, map: part.map.clone() }));
             regions.push(region);
             if part.names == Integrity::Damaged {
                 contents.integrity = Integrity::Damaged;
@@ -45,7 +54,6 @@ pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
     contents.reexports.sort();
     sort_by_distinct_keys(&mut written);
 
-    let mut duplicates = Vec::new();
     for same_key in written.chunk_by(|a, b| a.key == b.key) {
         duplicates.extend(duplicate_diagnostics(same_key));
         let Written { key, entry, region, source } = &same_key[0];
@@ -54,7 +62,7 @@ pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
         if are_clauses(same_key) {
             Arc::make_mut(&mut header).integrity = Integrity::Damaged;
         }
-        let item = Item::new(db, declared.id.clone(), namespace, header, entry.body.clone(), *region, source.clone());
+        let item = Item::new(db, declared.id.clone(), owner, header, entry.body.clone(), *region, Some(source.clone()));
         for constructor in &declared.constructors {
             contents.constructors.entry(constructor.name.clone()).or_default().push(constructor.clone());
         }
@@ -62,6 +70,16 @@ pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
         contents.entries.push(Entry { item, declared });
     }
     Collected::new(db, contents, regions, duplicates)
+}
+
+fn shared_namespace(db: &dyn Db, name: &str, place: Place, files: [SourceFile; 2]) -> Diagnostic {
+    let [first, second] = files.map(|file| file.package(db).name(db));
+    Diagnostic::new(
+        Code::DuplicateDefinition,
+        place,
+        format!("both `{first}` and `{second}` declare the namespace `{name}`"),
+    )
+    .note(format!("a namespace belongs to one package, and `{first}` declares it in `{}`", files[0].path(db)))
 }
 
 fn imports_of(file: &EnabledFile, region: &surface::Region) -> Imports {

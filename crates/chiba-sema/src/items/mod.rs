@@ -12,9 +12,9 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use collect::collected;
 
-use crate::db::{Db, Namespace, SourceFile};
+use crate::db::{Db, Namespace, Package, SourceFile};
 use crate::diagnostic::{Diagnostic, Place};
-use crate::reads::Reader;
+use crate::reads::{Owner, Reader};
 
 /// The stable identity of an item: its namespace, then its name or `Type.method`.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,7 +56,7 @@ impl fmt::Debug for ItemId {
 pub struct Item<'db> {
     pub(crate) id: ItemId,
     #[returns(copy)]
-    pub(crate) namespace: Namespace,
+    pub(crate) owner: Owner,
     #[tracked]
     pub(crate) header: Arc<surface::Item>,
     #[tracked]
@@ -65,18 +65,25 @@ pub struct Item<'db> {
     #[returns(copy)]
     pub(crate) region: Region<'db>,
     #[tracked]
-    pub(crate) source: Source,
+    pub(crate) source: Option<Source>,
+}
+
+impl<'db> Item<'db> {
+    /// A plugin's text has none, nor has it a `source`.
+    pub(crate) fn namespace(self, db: &'db dyn Db) -> Option<Namespace> {
+        if let Owner::Namespace(namespace) = self.owner(db) { Some(namespace) } else { None }
+    }
 }
 
 /// The part of one file that belongs to a namespace.
 #[salsa::tracked(debug)]
 pub struct Region<'db> {
     #[returns(copy)]
-    pub(crate) namespace: Namespace,
+    pub(crate) owner: Owner,
     #[tracked]
     pub(crate) imports: Imports,
     #[tracked]
-    pub(crate) source: Source,
+    pub(crate) source: Option<Source>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -141,6 +148,8 @@ pub(crate) struct Entry<'db> {
 /// The names in a namespace. No body, signature or position is in it, so few edits change it.
 #[derive(Default, PartialEq, Eq, salsa::SalsaValue)]
 pub(crate) struct Contents<'db> {
+    /// `None` once it has no files.
+    pub package: Option<Package>,
     /// Sorted by path.
     entries: Vec<Entry<'db>>,
     by_key: FxHashMap<Name, usize>,
@@ -190,7 +199,7 @@ pub fn locate(db: &dyn Db, place: &Place) -> Option<(SourceFile, Span)> {
     match place {
         Place::Here(_) => None,
         Place::Item(id, site) => {
-            let source = Reader::untracked(db).item(id)?.source(db);
+            let source = Reader::untracked(db).item(id)?.source(db).as_ref()?;
             Some((source.file, source.map.span(*site)))
         }
         Place::File(file, span) => Some((*file, *span)),

@@ -5,10 +5,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dotted;
 use super::members::{Binding, exported_names, members};
+use super::packages::check_dependency;
 use crate::db::Db;
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::{Dialect, Region};
-use crate::reads::{Owner, Reader};
+use crate::reads::Reader;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Scope {
@@ -43,7 +44,7 @@ impl Scope {
 
 #[salsa::tracked]
 pub(crate) fn scope<'db>(db: &'db dyn Db, region: Region<'db>) -> Scope {
-    let reader = Reader::new(db, Owner::Namespace(region.namespace(db)));
+    let reader = Reader::new(db, region.owner(db));
     let written = region.imports(db);
     let mut scope = Scope {
         layers: Vec::new(),
@@ -75,10 +76,14 @@ impl Imported {
     pub fn resolve(reader: &Reader<'_>, from: &str, imports: &[Import], problems: &mut Problems) -> Self {
         let mut imported = Self::default();
         for import in imports {
+            let known_sources = imported.sources.len();
             let added = match import.kind {
                 ImportKind::Glob => imported.add_glob(reader, from, import),
                 ImportKind::Named => imported.add_named(reader, from, import),
             };
+            if let Some(source) = imported.sources.get(known_sources) {
+                check_dependency(reader, from, source, import.site, problems);
+            }
             if let Err(diagnostic) = added {
                 if diagnostic.code == Code::UnknownImport {
                     imported.integrity = Integrity::Damaged;

@@ -5,6 +5,7 @@ use chiba_syntax::surface::{Ident, ItemKind, Name};
 
 use super::imports::{Imported, Scope, namespace_spellings};
 use super::members::{Binding, Want, members};
+use super::packages::check_dependency;
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::{Class, Constructor, Declared, Dialect};
 use crate::reads::Reader;
@@ -135,7 +136,12 @@ impl Lookup<'_, '_> {
                 let want = if taken + 1 == path.len() { want } else { Want::Qualifier };
                 let all = members(self.reader, &namespace, &path[taken].name);
                 let visible = all.iter().filter(|it| it.is_visible_from(self.scope.namespace())).cloned().collect();
-                match settle(choose(visible, want), &path[taken], problems) {
+                let member = settle(choose(visible, want), &path[taken], problems);
+                // An import has been checked already.
+                if member.is_some() && !matches!(found, Some(Binding::Namespace(_))) {
+                    check_dependency(self.reader, self.scope.namespace(), &namespace, first.site, problems);
+                }
+                match member {
                     Some(Binding::Namespace(inner)) => {
                         return self.path_inside(&inner, path, taken + 1, want, problems);
                     }

@@ -5,6 +5,7 @@ mod imports;
 mod lookup;
 mod members;
 mod missing;
+mod packages;
 mod paths;
 mod types;
 
