@@ -19,8 +19,9 @@ fn an_error_ends_its_unit_and_all_machine_code() {
         let mut project = Project::new(PROGRAM).with(hook, [forbidding("ban", 10), declining("after")]);
         let built = project.build();
         built.assert_reports(&[place]).assert_says("the plugin `ban` failed on `main.kernel`: 10 is not allowed");
-        let blame = PluginBlame { plugin: "ban".into(), hook, scc: [Symbol::new("main.kernel")].into() };
-        assert_eq!(built.diagnostics[0].plugin, Some(blame));
+        let PluginBlame { plugin, hook: blamed, scc, request } = built.diagnostics[0].plugin.clone().unwrap();
+        assert_eq!((&*plugin, blamed, &*scc), ("ban", hook, &[Symbol::new("main.kernel")][..]));
+        assert_eq!(request.unwrap().recording.call.units[0].0.members(), *scc);
         assert_eq!(built.steps_of("main.kernel"), ending(hook, "ban=error"));
         assert!(built.steps_of("main.other").contains("ban=decline after=decline"));
         assert!(built.steps.iter().all(|step| !matches!(step.kind, StepKind::Lir | StepKind::Code)));

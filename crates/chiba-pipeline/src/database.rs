@@ -1,16 +1,19 @@
 //! The salsa database, and the inputs of the steps after checking.
 
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use chiba_ir::{Path, Symbol, Type};
 use chiba_native::OptLevel;
-use chiba_plugin::{Args, Build, Hook, Plugin};
-use chiba_sema::{Unit, World};
+use chiba_plugin::{Args, Build, Hook, Plugin, Scope};
+use chiba_sema::{Package, Unit, World};
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
 
-use crate::queries::Crashes;
+use crate::cancel::Canceller;
+use crate::config::PackageName;
+use crate::queries::{Crashes, WideAnswer};
 use crate::report::Observer;
 
 #[salsa::db]
@@ -34,22 +37,33 @@ pub(crate) struct Shared {
     /// Each symbol has one unit, whoever asks for it.
     pub units: DashMap<Symbol, Unit, FxBuildHasher>,
     pub crashes: Crashes,
+    pub wide_answers: DashMap<(PluginSlot, Unit), WideAnswer, FxBuildHasher>,
+    pub canceller: Canceller,
 }
 
 #[salsa::input]
 pub(crate) struct Options {
-    pub build: Build,
     #[returns(copy)]
     pub opt_level: OptLevel,
+    /// Also that of the prelude, of generated code and of the sources that plugins ship.
+    #[returns(copy)]
+    pub root: Lane,
+    pub other_lanes: Vec<(Package, Lane)>,
+    pub start: Option<Start>,
+}
+
+/// The way that one package's units take.
+#[salsa::input(debug)]
+pub(crate) struct Lane {
+    pub build: Build,
     #[returns(copy)]
     pub before_bir: Chain,
     #[returns(copy)]
     pub before_lir: Chain,
-    pub start: Option<Start>,
 }
 
 /// The plugins of one hook. An invocation depends on `sorted` alone, so a new order does not disturb it.
-#[salsa::input]
+#[salsa::input(debug)]
 pub(crate) struct Chain {
     pub order: Vec<PluginSlot>,
     pub sorted: Vec<PluginSlot>,
@@ -66,9 +80,19 @@ pub(crate) struct PluginSlot {
 pub(crate) struct Runner {
     pub name: Arc<str>,
     pub plugin: Arc<dyn Plugin>,
+    pub scope: Scope,
+    pub has_link_step: bool,
+    /// The package whose manifest enables it; `None` for the root.
+    pub owner: Option<PackageName>,
     pub timeout_ms: AtomicU64,
     /// It is not called again in this build.
     pub has_timed_out: AtomicBool,
+}
+
+impl Runner {
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.load(Ordering::Relaxed))
+    }
 }
 
 impl std::fmt::Debug for Runner {
@@ -85,22 +109,40 @@ pub(crate) struct Start {
     pub result: Type,
 }
 
-impl Options {
+impl Lane {
+    pub fn empty(db: &dyn salsa::Database) -> Self {
+        let [before_bir, before_lir] = [(); 2].map(|()| Chain::new(db, Vec::new(), Vec::new()));
+        Self::new(db, Build::default(), before_bir, before_lir)
+    }
+
     pub fn chain(self, db: &dyn Db, hook: Hook) -> Chain {
         if hook == Hook::BeforeBir { self.before_bir(db) } else { self.before_lir(db) }
+    }
+
+    /// The plugins of both hooks, in order.
+    pub fn plugins(self, db: &dyn Db) -> impl Iterator<Item = PluginSlot> {
+        self.before_bir(db).order(db).iter().chain(self.before_lir(db).order(db)).copied()
+    }
+}
+
+impl Options {
+    /// The root's comes last.
+    pub fn lanes(self, db: &dyn Db) -> impl Iterator<Item = Lane> {
+        self.other_lanes(db).iter().map(|&(_, lane)| lane).chain([self.root(db)])
     }
 }
 
 impl Database {
     pub fn new(observer: Arc<dyn Observer>) -> Self {
         let db = Self { storage: salsa::Storage::default(), shared: Arc::default() };
-        let [before_bir, before_lir] = [(); 2].map(|()| Chain::new(&db, Vec::new(), Vec::new()));
         db.shared.get_or_init(|| Shared {
             world: World::new(&db),
-            options: Options::new(&db, Build::default(), OptLevel::None, before_bir, before_lir, None),
+            options: Options::new(&db, OptLevel::None, Lane::empty(&db), Vec::new(), None),
             observer,
             units: DashMap::default(),
             crashes: Crashes::default(),
+            wide_answers: DashMap::default(),
+            canceller: Canceller::default(),
         });
         db
     }

@@ -2,6 +2,7 @@
 //!
 //! `queries` says how each step follows from the one before. `driver` decides which of them to ask after a change.
 
+mod cancel;
 mod config;
 mod database;
 mod driver;
@@ -9,10 +10,11 @@ mod queries;
 mod report;
 mod session;
 
-pub use config::{Allocator, ChainEntry, Config, Optimization};
+pub use cancel::{Cancelled, Canceller};
+pub use config::{Allocator, ChainEntry, Chains, Config, Lowering, Optimization, PackageConfig, PackageName};
 pub use queries::in_plugin;
 pub use report::{
-    Diagnostic, Goal, Label, Layer, Linked, Observer, OutcomeKind, Phase, PluginArtifact, PluginBlame, Scc, Severity,
-    Step, StepKind,
+    Diagnostic, FailedCall, Goal, Label, Layer, Linked, Observer, OutcomeKind, Phase, PluginArtifact, PluginBlame, Scc,
+    Severity, Step, StepKind,
 };
 pub use session::Session;

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use chiba_ir::Symbol;
-use chiba_plugin::Hook;
 use chiba_plugin::recording::Recording;
+use chiba_plugin::{Artifact, Hook};
 
 use crate::config::PackageName;
 
@@ -123,6 +123,12 @@ pub struct PluginArtifact {
     /// A relative path with `/` that stays inside the plugin's folder.
     pub name: String,
     pub bytes: Arc<[u8]>,
+}
+
+impl PluginArtifact {
+    pub(crate) fn new(plugin: &Arc<str>, artifact: &Artifact) -> Self {
+        Self { plugin: plugin.clone(), name: artifact.name.clone(), bytes: artifact.bytes.as_slice().into() }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,17 +4,19 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
 
-use chiba_ir::{Symbol, bir};
-use chiba_sema::FileKind;
+use chiba_ir::Symbol;
 
-use crate::config::Config;
+use crate::cancel::{Cancelled, Canceller};
+use crate::config::{Config, PackageName};
 use crate::database::{Database, Db};
 use crate::driver::files::Files;
+use crate::driver::link::Linker;
 use crate::driver::namespaces::Namespaces;
-use crate::driver::settings::{PluginSlots, Reach};
-use crate::driver::units::Units;
-use crate::driver::{Dirty, diagnostics, emit, link};
-use crate::queries::{Crashes, Exit, Fault, TakenOver};
+use crate::driver::packages::{Packages, Reach};
+use crate::driver::units::{self, Node, Units};
+use crate::driver::wide::WideCalls;
+use crate::driver::{Dirty, diagnostics, emit};
+use crate::queries::{self, Crashes, Exit, Fault, TakenOver};
 use crate::report::{Diagnostic, Goal, Layer, Linked, Observer, PluginArtifact, Severity};
 
 /// Passes recurse over deep trees, and salsa over long chains of queries. Pages that are not touched cost nothing.
@@ -27,30 +29,31 @@ pub struct Session {
 
 struct State {
     db: Database,
-    plugins: PluginSlots,
+    packages: Packages,
     files: Files,
     namespaces: Namespaces,
     units: Units,
+    wide_calls: WideCalls,
     dirty: Dirty,
+    link_artifacts: Vec<PluginArtifact>,
 }
 
 impl Session {
     pub fn new(jobs: NonZeroUsize, observer: Arc<dyn Observer>) -> std::io::Result<Self> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).stack_size(WORKER_STACK_BYTES).build();
         let (mut db, mut files) = (Database::new(observer), Files::default());
-        for &(path, text) in chiba_sema::PRELUDE {
-            files.set(&mut db, path, FileKind::Prelude, text.into());
-        }
-        let (plugins, namespaces, units, dirty) = Default::default();
-        let state = State { db, plugins, files, namespaces, units, dirty };
+        let packages = Packages::new(&mut db, &mut files);
+        let (namespaces, units, wide_calls, dirty, link_artifacts) = Default::default();
+        let state = State { db, packages, files, namespaces, units, wide_calls, dirty, link_artifacts };
         let mut session = Self { pool: pool.map_err(std::io::Error::other)?, state };
         session.configure(Config::default());
         Ok(session)
     }
 
+    /// The files of a package that is no longer named are dropped.
     pub fn configure(&mut self, config: Config) {
-        let State { db, plugins, files, namespaces, units, dirty, .. } = &mut self.state;
-        let reach = plugins.configure(db, config);
+        let State { db, packages, files, namespaces, units, dirty, .. } = &mut self.state;
+        let reach = packages.configure(db, files, &config);
         if reach >= Reach::Units {
             units.mark_all_dirty();
         }
@@ -60,20 +63,42 @@ impl Session {
         }
     }
 
-    /// `path` is relative to the root, with `/`.
+    /// Sets a file of the root package. `path` is what diagnostics show, and names one file in the whole session.
     pub fn set_file(&mut self, path: &str, text: Arc<str>) {
-        self.state.files.set(&mut self.state.db, path, FileKind::Workspace, text);
+        let State { db, packages, files, .. } = &mut self.state;
+        files.set(db, path, packages.root, text);
+    }
+
+    /// Sets a file of one of [`Config::packages`].
+    pub fn set_file_in(&mut self, package: &PackageName, path: &str, text: Arc<str>) {
+        let State { db, packages, files, .. } = &mut self.state;
+        let (package, _) = packages.get(db, package);
+        files.set(db, path, package, text);
     }
 
     pub fn remove_file(&mut self, path: &str) {
         self.state.files.remove(&mut self.state.db, path);
     }
 
+    pub fn canceller(&self) -> Canceller {
+        self.state.db.shared().canceller.clone()
+    }
+
     /// Gives all current diagnostics, in the order of their places.
-    pub fn build(&mut self, goal: Goal) -> Vec<Diagnostic> {
-        let mut found = self.in_pool(|state| state.build(goal));
+    pub fn try_build(&mut self, goal: Goal) -> Result<Vec<Diagnostic>, Cancelled> {
+        let canceller = self.canceller();
+        let mut found = self.in_pool(|state| canceller.catch(|| state.build(goal)))?;
         diagnostics::sort(&mut found);
-        found
+        Ok(found)
+    }
+
+    /// Like [`try_build`](Self::try_build), and goes on after a cancellation.
+    pub fn build(&mut self, goal: Goal) -> Vec<Diagnostic> {
+        loop {
+            if let Ok(diagnostics) = self.try_build(goal) {
+                return diagnostics;
+            }
+        }
     }
 
     /// Whether the last build, which had no error, was of a program and not a library.
@@ -81,17 +106,30 @@ impl Session {
         self.state.db.shared().options.start(&self.state.db).is_some()
     }
 
-    /// Replaces `out` in one step or not at all. The last build must have reached [`Goal::Code`] with no error.
-    pub fn link(&mut self, out: &Path) -> Result<Linked, Box<Diagnostic>> {
-        if !self.has_entry() {
-            return Ok(Linked::Library);
-        }
-        self.in_pool(|state| link::link(&state.db, &state.units, out)).map(|()| Linked::Executable)
+    /// The packages of the last build, other than the root, that are programs themselves.
+    pub fn packages_with_entry(&self) -> Vec<PackageName> {
+        let State { db, packages, files, .. } = &self.state;
+        packages.named().filter(|&(_, package)| files.has_entry(db, package)).map(|(name, _)| name.clone()).collect()
     }
 
-    /// The artifacts of the last build, which had no error.
+    /// Runs the plugins' link steps, and replaces `out` in one step or not at all. The last build must have reached
+    /// [`Goal::Code`] with no error.
+    pub fn link(&mut self, out: &Path) -> Result<Linked, Box<Diagnostic>> {
+        self.in_pool(|state| {
+            let mut linker = Linker::new(&state.db, &state.units);
+            let linked = linker.link(out)?;
+            state.link_artifacts = linker.artifacts;
+            Ok(linked)
+        })
+    }
+
+    /// The artifacts of the last build, which had no error, and of its link.
     pub fn artifacts(&self) -> Vec<PluginArtifact> {
-        take_overs(&self.state.units.exits(&self.state.db)).flat_map(|taken| taken.artifacts.iter().cloned()).collect()
+        let notable = self.state.units.notable(&self.state.db);
+        let of_units = take_overs(&notable).flat_map(|TakenOver { culprit, result, .. }| {
+            result.artifacts.iter().map(|artifact| PluginArtifact::new(&culprit.plugin, artifact))
+        });
+        of_units.chain(self.state.link_artifacts.iter().cloned()).collect()
     }
 
     /// The text of a layer as first made, or `after` a plugin: of the units that hold `def`, or else of all the
@@ -116,38 +154,19 @@ impl State {
                 .map(|it| diagnostics::from_checker(&self.db, it))
                 .collect();
         }
+        self.link_artifacts.clear();
         self.units.recycle(&mut self.db);
-        self.retry_crashes();
+        self.packages.plugins.forget_timeouts(&self.db);
+        self.dirty.units.extend(Crashes::forget(&mut self.db));
         self.check();
-        self.units.mark_dirty(&self.db, std::mem::take(&mut self.dirty.units));
-        self.units.lower(&mut self.db);
+        self.lower();
 
-        let db = &self.db;
-        let checked = self.files.diagnostics().chain(self.namespaces.diagnostics());
-        let mut found: Vec<Diagnostic> = checked.map(|diagnostic| diagnostics::from_checker(db, diagnostic)).collect();
-        let is_ill_typed = has_errors(&found);
-        let (exits, crashes) = (self.units.exits(db), db.shared().crashes.faults());
-        let faults: Vec<&Fault> = exits
-            .iter()
-            .filter_map(|exit| if let Exit::Failed(fault) = exit { Some(&**fault) } else { None })
-            .chain(crashes.iter().map(|fault| &**fault))
-            .collect();
-        found.extend(faults.iter().filter_map(|fault| diagnostics::from_fault(db, fault, is_ill_typed)));
-        found.extend(diagnostics::artifact_clashes(db, take_overs(&exits)));
-        if !has_errors(&found) {
-            assert!(faults.is_empty(), "a unit could not be lowered, and no error says why");
-            if goal == Goal::Code {
-                found.extend(
-                    self.units.compile(db).iter().filter_map(|fault| diagnostics::from_fault(db, fault, false)),
-                );
-            }
+        let mut found = self.diagnostics();
+        if goal == Goal::Code && !has_errors(&found) {
+            let faults = self.units.compile(&self.db);
+            found.extend(faults.iter().filter_map(|fault| diagnostics::from_fault(&self.db, fault, false)));
         }
         found
-    }
-
-    fn retry_crashes(&mut self) {
-        self.plugins.forget_timeouts(&self.db);
-        self.dirty.units.extend(Crashes::forget(&mut self.db));
     }
 
     fn check(&mut self) {
@@ -158,12 +177,49 @@ impl State {
         roots.removed.into_iter().for_each(|path| units.remove_root(db, &Symbol::new(path)));
         roots.added.into_iter().for_each(|path| units.add_root(db, &Symbol::new(path)));
         if roots.start_has_changed {
-            let stub = Symbol::new(bir::Function::ENTRY);
-            units.remove_root(db, &stub);
+            units.remove_root(db, &queries::entry_symbol());
             if db.shared().options.start(db).is_some() {
-                units.add_root(db, &stub);
+                units.add_root(db, &queries::entry_symbol());
             }
         }
+    }
+
+    fn lower(&mut self) {
+        // A plugin that asks for a callee may learn something new from a wide plugin's answer, and so demand a unit
+        // that missed the call. That can happen only once for each wide plugin before it.
+        const MOST_ROUNDS: usize = 16;
+        let Self { db, units, wide_calls, dirty, .. } = self;
+        for _ in 0..MOST_ROUNDS {
+            wide_calls.run(db, units.roots(), &mut dirty.units);
+            units.mark_dirty(db, std::mem::take(&mut dirty.units));
+            units.lower(db);
+            if !units.notable(db).iter().any(|node| matches!(node.state, units::State::Left(Exit::Waiting(_)))) {
+                return;
+            }
+        }
+        panic!("the plugins of wide scope do not settle");
+    }
+
+    fn diagnostics(&self) -> Vec<Diagnostic> {
+        let db = &self.db;
+        let checked = self.files.diagnostics().chain(self.namespaces.diagnostics());
+        let mut found: Vec<Diagnostic> = checked.map(|diagnostic| diagnostics::from_checker(db, diagnostic)).collect();
+        let is_ill_typed = has_errors(&found);
+
+        let notable = self.units.notable(db);
+        let mut faults: Vec<Arc<Fault>> = db.shared().crashes.faults();
+        for node in &notable {
+            found.extend(
+                node.trail.warnings.iter().map(|warning| diagnostics::from_warning(db, &warning.0, &warning.1)),
+            );
+            if let units::State::Left(Exit::Failed(fault)) = &node.state {
+                faults.push(fault.clone());
+            }
+        }
+        found.extend(faults.iter().filter_map(|fault| diagnostics::from_fault(db, fault, is_ill_typed)));
+        found.extend(diagnostics::artifact_clashes(db, take_overs(&notable)));
+        assert!(faults.is_empty() || has_errors(&found), "a unit could not be lowered, and no error says why");
+        found
     }
 }
 
@@ -171,6 +227,6 @@ fn has_errors(diagnostics: &[Diagnostic]) -> bool {
     diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
 }
 
-fn take_overs<'a>(exits: &[&'a Exit]) -> impl Iterator<Item = &'a TakenOver> {
-    exits.iter().filter_map(|&exit| if let Exit::TakenOver(taken) = exit { Some(&**taken) } else { None })
+fn take_overs<'a>(nodes: &[&'a Node]) -> impl Iterator<Item = &'a TakenOver> {
+    nodes.iter().flat_map(|node| &node.trail.take_overs).map(|taken| &**taken)
 }

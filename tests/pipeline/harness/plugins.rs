@@ -115,21 +115,12 @@ impl<F: Fn(&Ir, &Context<'_>) -> Outcome<Ir> + Send + Sync> Plugin for Scripted<
 
     fn before_bir(&self, unit: &cir::Unit, context: &Context<'_>) -> Outcome<cir::Unit> {
         let outcome = (self.answer)(&Ir::Cir(unit.clone()), context);
-        narrow(outcome, |ir| if let Ir::Cir(unit) = ir { unit } else { panic!("BIR at before-bir") })
+        outcome.map(|ir| if let Ir::Cir(unit) = ir { unit } else { panic!("BIR at before-bir") })
     }
 
     fn before_lir(&self, unit: &bir::Unit, context: &Context<'_>) -> Outcome<bir::Unit> {
         let outcome = (self.answer)(&Ir::Bir(unit.clone()), context);
-        narrow(outcome, |ir| if let Ir::Bir(unit) = ir { unit } else { panic!("CIR at before-lir") })
-    }
-}
-
-fn narrow<U>(outcome: Outcome<Ir>, unwrap: fn(Ir) -> U) -> Outcome<U> {
-    match outcome {
-        Outcome::Decline => Outcome::Decline,
-        Outcome::Rewrite(ir) => Outcome::Rewrite(unwrap(ir)),
-        Outcome::TakeOver(result) => Outcome::TakeOver(result),
-        Outcome::Error(error) => Outcome::Error(error),
+        outcome.map(|ir| if let Ir::Bir(unit) = ir { unit } else { panic!("CIR at before-lir") })
     }
 }
 

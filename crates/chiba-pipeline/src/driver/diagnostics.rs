@@ -5,12 +5,14 @@ use std::ops::Bound;
 
 use chiba_ir::Symbol;
 use chiba_ir::cir::Origin;
-use chiba_plugin::Error;
+use chiba_plugin::{Error, Warning};
 use chiba_sema::{Code, Place};
 
 use crate::database::{Database, unit_of};
 use crate::queries::{self, Culprit, Exit, Fault, TakenOver};
-use crate::report::{Diagnostic, Label, PluginBlame, Severity};
+use crate::report::{Diagnostic, FailedCall, Label, PluginBlame, Severity};
+
+pub(crate) const PLUGIN_ERROR: &str = "plugin-error";
 
 pub(crate) fn error(code: &'static str, message: String) -> Diagnostic {
     Diagnostic {
@@ -54,28 +56,51 @@ pub(crate) fn label_in(db: &Database, function: &Symbol, origin: Option<Origin>,
     label(db, &chiba_sema::place_of(db, &function.path, site)?, text)
 }
 
-pub(crate) fn blame(db: &Database, culprit: &Culprit, fault: &Error) -> Diagnostic {
-    let Culprit { plugin, hook, scc } = culprit;
-    let named = fault.function.as_ref().and_then(|function| label_in(db, function, fault.origin, ""));
+/// A diagnostic of a plugin's, at the function that it names or else at the unit's first.
+pub(crate) fn of_plugin(
+    db: &Database,
+    culprit: &Culprit,
+    at: (Option<&Symbol>, Option<Origin>),
+    base: Diagnostic,
+) -> Diagnostic {
+    let named = at.0.and_then(|function| label_in(db, function, at.1, ""));
+    let blame =
+        PluginBlame { plugin: culprit.plugin.to_string(), hook: culprit.hook, scc: culprit.scc(), request: None };
     Diagnostic {
-        labels: Vec::from_iter(named.or_else(|| label_in(db, &scc[0], None, ""))),
-        plugin: Some(PluginBlame { plugin: plugin.to_string(), hook: *hook, scc: scc.clone() }),
-        ..error("plugin-error", format!("the plugin `{plugin}` failed on `{}`: {}", scc[0], fault.message))
+        labels: Vec::from_iter(named.or_else(|| label_in(db, &culprit.members[0], None, ""))),
+        plugin: Some(blame),
+        ..base
     }
+}
+
+pub(crate) fn blame(db: &Database, culprit: &Culprit, fault: &Error, request: Option<&FailedCall>) -> Diagnostic {
+    let message = format!("the plugin `{}` failed on `{}`: {}", culprit.plugin, culprit.scc()[0], fault.message);
+    let base = Diagnostic { notes: fault.notes.clone(), ..error(PLUGIN_ERROR, message) };
+    let mut diagnostic = of_plugin(db, culprit, (fault.function.as_ref(), fault.origin), base);
+    diagnostic.plugin.iter_mut().for_each(|blame| blame.request = request.cloned());
+    diagnostic
+}
+
+pub(crate) fn from_warning(db: &Database, culprit: &Culprit, warning: &Warning) -> Diagnostic {
+    let base = Diagnostic {
+        severity: Severity::Warning,
+        notes: warning.notes.clone(),
+        ..error("plugin-warning", warning.message.clone())
+    };
+    of_plugin(db, culprit, (warning.function.as_ref(), warning.origin), base)
 }
 
 /// `has_errors` says whether checking found any. A type with an error can pass for a limit, so those then wait.
 pub(crate) fn from_fault(db: &Database, fault: &Fault, has_errors: bool) -> Option<Diagnostic> {
     match fault {
-        Fault::Broken | Fault::Crash(_, None) => None,
+        Fault::Broken => None,
         Fault::TooLarge { .. } if has_errors => None,
         Fault::TooLarge { function, message } => Some(Diagnostic {
             labels: Vec::from_iter(label_in(db, function, None, "")),
             ..error(Code::Limit.name(), format!("cannot compile `{function}`: {message}"))
         }),
         Fault::Refused(diagnostic) => Some(from_checker(db, diagnostic)),
-        Fault::Plugin(culprit, fault) => Some(blame(db, culprit, fault)),
-        Fault::Crash(culprit, Some(message)) => Some(blame(db, culprit, &Error::new(message))),
+        Fault::Plugin(culprit, fault, request) => Some(blame(db, culprit, fault, request.as_ref())),
     }
 }
 
@@ -83,8 +108,8 @@ pub(crate) fn from_fault(db: &Database, fault: &Fault, has_errors: bool) -> Opti
 pub(crate) fn artifact_clashes<'a>(db: &Database, take_overs: impl Iterator<Item = &'a TakenOver>) -> Vec<Diagnostic> {
     let mut owners: BTreeMap<(&str, String), &Symbol> = BTreeMap::new();
     let mut clashes = Vec::new();
-    for TakenOver { culprit, artifacts, .. } in take_overs {
-        for artifact in artifacts {
+    for TakenOver { culprit, result, .. } in take_overs {
+        for artifact in &result.artifacts {
             // With a final slash, a name starts exactly the names that clash with it.
             let key = (&*culprit.plugin, format!("{}/", artifact.name));
             let before = owners.range(..=&key).next_back();
@@ -96,9 +121,9 @@ pub(crate) fn artifact_clashes<'a>(db: &Database, take_overs: impl Iterator<Item
             match clash {
                 Some((_, owner)) => {
                     let message = format!("the artifact name {:?} is taken by an artifact of `{owner}`", artifact.name);
-                    clashes.push(blame(db, culprit, &Error::new(message)));
+                    clashes.push(blame(db, culprit, &Error::new(message), None));
                 }
-                None => _ = owners.insert(key, &culprit.scc[0]),
+                None => _ = owners.insert(key, &culprit.members[0]),
             }
         }
     }

@@ -2,12 +2,13 @@
 
 use chiba_ir::{Path, Symbol};
 use chiba_plugin::Hook;
+use chiba_plugin::recording::Ir;
 use chiba_sema::Unit;
 
 use super::diagnostics::error;
 use super::units::Units;
 use crate::database::{Database, Db};
-use crate::queries::{self, Exit, Ir, Through};
+use crate::queries::{self, Exit, Through, Walk};
 use crate::report::{Diagnostic, Layer};
 
 pub(crate) fn emit(
@@ -22,7 +23,7 @@ pub(crate) fn emit(
         Some(def) => symbol.path.as_str() == def,
         None => !chiba_sema::is_from_prelude(db, &symbol.path),
     };
-    let leader = |unit: Unit| match queries::lowered(db, unit) {
+    let leader = |unit: Unit| match queries::lowered(db, unit).end {
         Err(Exit::MemberOf(_)) => units.node(unit).demands[0],
         _ => unit,
     };
@@ -37,17 +38,18 @@ pub(crate) fn emit(
     Ok(texts.join("\n"))
 }
 
-fn point_in_chain(db: &Database, layer: Layer, plugin: &str) -> Result<Through, Box<Diagnostic>> {
+fn point_in_chain<'a>(db: &Database, layer: Layer, plugin: &'a str) -> Result<Through<'a>, Box<Diagnostic>> {
     let refuse = |message| Box::new(error("unknown-plugin", message));
     let hook = match layer {
         Layer::Cir => Hook::BeforeBir,
         Layer::Bir => Hook::BeforeLir,
         Layer::Lir => return Err(refuse("no plugin runs on LIR, so there is no point after one".into())),
     };
-    let order = db.shared().options.chain(db, hook).order(db);
-    let slot = order.iter().find(|slot| *slot.runner(db).name == *plugin);
-    slot.map(|&slot| Through::After(slot))
-        .ok_or_else(|| refuse(format!("no plugin `{plugin}` runs at `{}` in this build", hook.name())))
+    let mut slots = db.shared().options.lanes(db).flat_map(|lane| lane.chain(db, hook).order(db));
+    if !slots.any(|slot| *slot.runner(db).name == *plugin) {
+        return Err(refuse(format!("no plugin `{plugin}` runs at `{}` in this build", hook.name())));
+    }
+    Ok(Through::After(plugin))
 }
 
 fn nothing_to_emit(db: &Database, def: &str) -> Diagnostic {
@@ -62,20 +64,23 @@ fn nothing_to_emit(db: &Database, def: &str) -> Diagnostic {
     Diagnostic { help, ..error("unknown-definition", format!("there is no definition `{def}`")) }
 }
 
-fn text_of(db: &Database, unit: Unit, layer: Layer, through: Through) -> String {
+fn text_of(db: &Database, unit: Unit, layer: Layer, through: Through<'_>) -> String {
+    let mut walk = Walk::new(db, unit);
     let version = match layer {
-        Layer::Cir => queries::cir_after(db, unit, through).map(|(version, _)| version),
-        Layer::Bir => queries::bir_after(db, unit, through),
-        Layer::Lir => queries::lowered(db, unit).clone(),
+        Layer::Cir => walk.cir_after(through),
+        Layer::Bir => walk.bir_after(through),
+        Layer::Lir => walk.bir_after(Through::All),
     };
     let comment = |what: String| format!("// {}: {what}\n", unit.symbol(db).to_string().escape_debug());
-    match version.map(|version| (version, version.ir(db))) {
+    let mut text = String::new();
+    for culprit in walk.trail.take_overs.iter().map(|taken| &taken.culprit) {
+        text += &comment(format!("taken over by {} at {}", culprit.plugin.escape_debug(), culprit.hook.name()));
+    }
+    text + &match version.map(|version| (version, version.ir(db))) {
         Ok((version, _)) if layer == Layer::Lir => queries::lir(db, version).unit.to_string(),
         Ok((_, Ir::Cir(unit))) => unit.to_string(),
-        Ok((_, Ir::Bir(unit))) => unit.to_string(),
-        Err(Exit::TakenOver(taken)) => {
-            comment(format!("taken over by {} at {}", taken.culprit.plugin, taken.culprit.hook.name()))
-        }
-        Err(Exit::MemberOf(_) | Exit::Failed(_)) => comment("it has no IR at this layer".into()),
+        Ok((_, Ir::Bir(unit))) if layer == Layer::Bir => unit.to_string(),
+        Ok(_) | Err(Exit::TakenOver(_)) => String::new(),
+        Err(Exit::MemberOf(_) | Exit::Failed(_) | Exit::Waiting(_)) => comment("it has no IR at this layer".into()),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use chiba_sema::{Diagnostic, FileKind, SourceFile};
+use chiba_sema::{Diagnostic, Package, SourceFile, Standing};
 use chiba_syntax::surface::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
@@ -18,6 +18,7 @@ pub(crate) struct Files {
     present: FxHashSet<SourceFile>,
     changed: FxHashSet<SourceFile>,
     namespaces: FxHashMap<SourceFile, Vec<Name>>,
+    with_entry: FxHashSet<SourceFile>,
     /// Only for files that have some.
     diagnostics: FxHashMap<SourceFile, Vec<Diagnostic>>,
 }
@@ -37,18 +38,36 @@ pub(crate) enum Change {
 }
 
 impl Files {
-    pub fn set(&mut self, db: &mut Database, path: &str, kind: FileKind, text: Arc<str>) {
+    pub fn set(&mut self, db: &mut Database, path: &str, package: Package, text: Arc<str>) {
         let file = match self.by_path.get(path) {
+            Some(&file) if file.package(db) != package => {
+                // A file never changes its package, so that its namespaces see it leave.
+                self.remove(db, path);
+                self.by_path.remove(file.path(db));
+                SourceFile::new(db, path.into(), package, text)
+            }
             Some(&file) if self.present.contains(&file) && *file.text(db) == text => return,
             Some(&file) => {
                 file.set_text(db).to(text);
                 file
             }
-            None => SourceFile::new(db, path.into(), kind, text),
+            None => SourceFile::new(db, path.into(), package, text),
         };
         self.by_path.insert(file.path(db).clone(), file);
         self.present.insert(file);
         self.changed.insert(file);
+    }
+
+    /// Removes the files of `package` that `keep` does not accept.
+    pub fn retain(&mut self, db: &mut Database, package: Package, keep: impl Fn(&str) -> bool) {
+        let own = self.present.iter().filter(|file| file.package(db) == package);
+        let unwanted: Vec<Arc<str>> = own.map(|file| file.path(db).clone()).filter(|path| !keep(path)).collect();
+        unwanted.iter().for_each(|path| self.remove(db, path));
+    }
+
+    /// Whether a file of the package has a function that could be its entry.
+    pub fn has_entry(&self, db: &Database, package: Package) -> bool {
+        self.with_entry.iter().any(|file| file.package(db) == package)
     }
 
     pub fn remove(&mut self, db: &mut Database, path: &str) {
@@ -72,6 +91,11 @@ impl Files {
         for (file, (mut now, diagnostics)) in changed.into_iter().zip(parsed) {
             if !self.present.contains(&file) {
                 now.clear();
+            }
+            if chiba_sema::declares_entry(db, file) {
+                self.with_entry.insert(file);
+            } else {
+                self.with_entry.remove(&file);
             }
             let before = self.namespaces.insert(file, now.clone()).unwrap_or_default();
             let mut add = |namespace: &Name, change| {
@@ -97,7 +121,7 @@ impl Files {
 
     pub fn syntax_diagnostics(&self, db: &Database) -> Vec<Diagnostic> {
         let files: Vec<SourceFile> =
-            self.present.iter().copied().filter(|file| file.kind(db) == FileKind::Workspace).collect();
+            self.present.iter().copied().filter(|file| file.package(db).standing(db) != Standing::Prelude).collect();
         workers::map_in_phase(db, Phase::Parsing, &files, |db, &file| chiba_sema::syntax_diagnostics(db, file)).concat()
     }
 }

@@ -1,61 +1,169 @@
-//! Hands the live units' code to the linker, and words its errors.
+//! Runs the plugins' link steps, hands the live units' code to the linker, and words its errors.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use chiba_ir::bir;
-use chiba_native::{Code, LinkError};
-use chiba_plugin::Error;
+use chiba_native::{Code, Export, Foreign, LinkError};
+use chiba_plugin::{Error, LinkRequest, c_name};
 use chiba_sema::Unit;
 
-use super::diagnostics::{blame, error, label_in};
+use super::diagnostics::{PLUGIN_ERROR, error, label_in, of_plugin};
 use super::units::{State, Units};
-use crate::database::Database;
-use crate::queries::{Exit, TakenOver};
-use crate::report::Diagnostic;
+use crate::database::{Database, Db, PluginSlot, unit_of};
+use crate::queries::{self, Exit, TakenOver};
+use crate::report::{Diagnostic, Linked, PluginArtifact};
 
 const LINK: &str = "link";
 
-pub(crate) fn link(db: &Database, units: &Units, out: &Path) -> Result<(), Box<Diagnostic>> {
-    let compiled =
-        |unit| if let State::Compiled(code) = &units.node(unit).state { Some((unit, &**code)) } else { None };
-    let (owners, code): (Vec<Unit>, Vec<&Code>) = units.live(db).into_iter().filter_map(compiled).unzip();
-    if !units.exits(db).is_empty() {
-        owners.iter().try_for_each(|&caller| check_callees(db, units, caller))?;
+pub(crate) struct Linker<'a> {
+    db: &'a Database,
+    units: &'a Units,
+    take_overs: Vec<&'a TakenOver>,
+    /// What the link steps made besides a program.
+    pub artifacts: Vec<PluginArtifact>,
+}
+
+impl<'a> Linker<'a> {
+    pub fn new(db: &'a Database, units: &'a Units) -> Self {
+        let take_overs =
+            units.notable(db).into_iter().flat_map(|node| &node.trail.take_overs).map(|taken| &**taken).collect();
+        Self { db, units, take_overs, artifacts: Vec::new() }
     }
-    chiba_native::link(&code, bir::Function::ENTRY, out).map_err(|fault| {
-        let mut diagnostic = error(LINK, fault.to_string());
-        if let LinkError::UndefinedForeign { unit, .. } = fault {
-            diagnostic.labels.extend(label_in(
-                db,
-                owners[unit].symbol(db),
-                None,
-                "it is called from this definition's SCC",
-            ));
+
+    pub fn link(&mut self, out: &Path) -> Result<Linked, Box<Diagnostic>> {
+        let (db, options) = (self.db, self.db.shared().options);
+        let entry = options.start(db).as_ref().map(|_| unit_of(db, &queries::entry_symbol()));
+        let entry_taken = entry.and_then(|entry| self.uncallable(entry));
+        // A plugin that runs at both hooks links once.
+        let with_link_step = options.root(db).plugins(db).filter(|plugin| plugin.runner(db).has_link_step);
+        let by_name: BTreeMap<&str, PluginSlot> =
+            with_link_step.map(|plugin| (&*plugin.runner(db).name, plugin)).collect();
+        let mut program = None;
+        for plugin in by_name.into_values() {
+            program = self.run_link_step(plugin, entry_taken)?.or(program);
         }
-        Box::new(diagnostic)
-    })
-}
-
-fn take_over_of(units: &Units, unit: Unit) -> Option<&TakenOver> {
-    let node = units.node(unit);
-    match &node.state {
-        State::Left(Exit::TakenOver(taken)) => Some(taken),
-        State::Left(Exit::MemberOf(_)) => take_over_of(units, *node.demands.first()?),
-        _ => None,
+        match (entry, entry_taken, program) {
+            (None, ..) => return Ok(Linked::Library),
+            (_, None, _) => self.link_natively(out)?,
+            (_, Some(_), Some(program)) => {
+                chiba_native::write_program(&program, out).map_err(|fault| error(LINK, fault.to_string()))?
+            }
+            (_, Some(taken), None) => {
+                let message =
+                    format!("the plugin `{}` took over the program's entry, but made no program", taken.culprit.plugin);
+                return Err(Box::new(of_plugin(db, &taken.culprit, (None, None), error(LINK, message))));
+            }
+        }
+        Ok(Linked::Executable)
     }
-}
 
-fn check_callees(db: &Database, units: &Units, caller: Unit) -> Result<(), Box<Diagnostic>> {
-    let mut callees = units.node(caller).demands.iter();
-    let Some((callee, taken)) = callees.find_map(|&callee| Some((callee.symbol(db), take_over_of(units, callee)?)))
-    else {
-        return Ok(());
-    };
-    let (plugin, caller) = (&taken.culprit.plugin, caller.symbol(db));
-    let mut diagnostic = blame(db, &taken.culprit, &Error::new("").in_function(callee.clone()));
-    diagnostic.code = LINK;
-    diagnostic.message =
-        format!("`{caller}` calls `{callee}`, but the plugin `{plugin}` took that over and left no way to call it");
-    diagnostic.labels.extend(label_in(db, caller, None, "the caller"));
-    Err(Box::new(diagnostic))
+    /// Gives the program, if this plugin has the entry.
+    fn run_link_step(
+        &mut self,
+        plugin: PluginSlot,
+        entry_taken: Option<&TakenOver>,
+    ) -> Result<Option<Vec<u8>>, Box<Diagnostic>> {
+        let (db, runner) = (self.db, plugin.runner(self.db));
+        let own: Vec<&TakenOver> =
+            self.take_overs.iter().copied().filter(|taken| taken.culprit.plugin == runner.name).collect();
+        let Some(first) = own.first() else { return Ok(None) };
+        let entry = entry_taken.filter(|taken| taken.culprit.plugin == runner.name).map(|_| queries::entry_symbol());
+        let (build, units) =
+            (db.shared().options.root(db).build(db).clone(), own.iter().map(|taken| taken.result.clone()).collect());
+        let request = LinkRequest::new(build, plugin.args(db).clone(), runner.timeout(), units, entry);
+        let linked = queries::guard_plugin(|| runner.plugin.link(&request)).flatten().and_then(|linked| {
+            let mut names: Vec<&str> =
+                request.units.iter().flat_map(|unit| &unit.artifacts).map(|it| it.name.as_str()).collect();
+            for artifact in &linked.artifacts {
+                queries::stays_in_folder(&artifact.name)?;
+                if names.iter().any(|name| {
+                    Path::new(name).starts_with(&artifact.name) || Path::new(&artifact.name).starts_with(name)
+                }) {
+                    return Err(Error::new(format!("the artifact name {:?} is taken", artifact.name)));
+                }
+                names.push(&artifact.name);
+            }
+            Ok(linked)
+        });
+        let linked = linked.map_err(|fault| {
+            let message = format!("the link step of the plugin `{}` failed: {}", runner.name, fault.message);
+            let base = Diagnostic { notes: fault.notes, ..error(PLUGIN_ERROR, message) };
+            let at_fault = own
+                .iter()
+                .find(|taken| taken.culprit.members.iter().any(|member| Some(member) == fault.function.as_ref()));
+            let mut diagnostic =
+                of_plugin(db, &at_fault.unwrap_or(first).culprit, (fault.function.as_ref(), fault.origin), base);
+            diagnostic.labels.retain(|_| fault.function.is_some());
+            diagnostic
+        })?;
+        self.artifacts.extend(linked.artifacts.iter().map(|artifact| PluginArtifact::new(&runner.name, artifact)));
+        Ok(linked.program.filter(|_| request.entry.is_some()))
+    }
+
+    fn link_natively(&self, out: &Path) -> Result<(), Box<Diagnostic>> {
+        let (db, units) = (self.db, self.units);
+        let compiled =
+            |unit| if let State::Compiled(code) = &units.node(unit).state { Some((unit, &**code)) } else { None };
+        let (owners, code): (Vec<Unit>, Vec<&Code>) = units.live(db).into_iter().filter_map(compiled).unzip();
+        if !self.take_overs.is_empty() {
+            owners.iter().try_for_each(|&caller| self.check_callees(caller))?;
+        }
+        let mut foreign = Foreign::default();
+        let mut with_objects = Vec::new();
+        for (taken, index) in self.take_overs.iter().filter_map(|taken| Some((taken, taken.object?))) {
+            foreign.objects.push(&taken.result.artifacts[index].bytes);
+            let others = taken.calls.iter().filter(|callee| !taken.culprit.members.contains(callee));
+            // A function that is itself in an object has its C name there.
+            let has_object = |callee| {
+                self.take_overs.iter().any(|other| other.object.is_some() && other.culprit.members.contains(callee))
+            };
+            foreign.exports.extend(
+                others
+                    .filter(|callee| !has_object(callee))
+                    .map(|it| Export { c_name: c_name(it), function: it.to_string() }),
+            );
+            with_objects.push(format!("`{}` for `{}`", taken.culprit.plugin, taken.culprit.members[0]));
+        }
+        chiba_native::link(&code, &foreign, bir::Function::ENTRY, out).map_err(|fault| {
+            let mut diagnostic = error(LINK, fault.to_string());
+            if let LinkError::UndefinedForeign { unit, .. } = fault {
+                diagnostic.labels.extend(label_in(
+                    db,
+                    owners[unit].symbol(db),
+                    None,
+                    "it is called from this definition's SCC",
+                ));
+            }
+            if !with_objects.is_empty() {
+                diagnostic.notes.push(format!("the link has native objects from plugins: {}", with_objects.join(", ")));
+            }
+            Box::new(diagnostic)
+        })
+    }
+
+    /// The take-over that left no way for native code to call a unit.
+    fn uncallable(&self, unit: Unit) -> Option<&'a TakenOver> {
+        let node = self.units.node(unit);
+        match &node.state {
+            State::Left(Exit::TakenOver(taken)) => Some(taken),
+            State::Left(Exit::MemberOf(_)) => self.uncallable(*node.demands.first()?),
+            _ => None,
+        }
+    }
+
+    fn check_callees(&self, caller: Unit) -> Result<(), Box<Diagnostic>> {
+        let db = self.db;
+        let mut callees = self.units.node(caller).demands.iter();
+        let Some((callee, taken)) = callees.find_map(|&callee| Some((callee.symbol(db), self.uncallable(callee)?)))
+        else {
+            return Ok(());
+        };
+        let (plugin, caller) = (&taken.culprit.plugin, caller.symbol(db));
+        let message =
+            format!("`{caller}` calls `{callee}`, but the plugin `{plugin}` took that over and left no way to call it");
+        let mut diagnostic = of_plugin(db, &taken.culprit, (Some(callee), None), error(LINK, message));
+        diagnostic.labels.extend(label_in(db, caller, None, "the caller"));
+        Err(Box::new(diagnostic))
+    }
 }

@@ -8,8 +8,10 @@ pub(crate) mod emit;
 pub(crate) mod files;
 pub(crate) mod link;
 pub(crate) mod namespaces;
-pub(crate) mod settings;
+pub(crate) mod packages;
+pub(crate) mod plugins;
 pub(crate) mod units;
+pub(crate) mod wide;
 pub(crate) mod workers;
 
 use chiba_sema::{Db as _, Namespace, Owner, Subject, Unit};

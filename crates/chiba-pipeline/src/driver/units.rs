@@ -13,7 +13,7 @@ use salsa::Setter;
 
 use super::workers;
 use crate::database::{Database, Db, unit_of};
-use crate::queries::{self, Exit, Fault};
+use crate::queries::{self, Exit, Fault, Trail};
 use crate::report::Phase;
 
 #[derive(Default)]
@@ -28,8 +28,8 @@ pub(crate) struct Units {
     dirty_roots: FxHashSet<Unit>,
     /// Live units may be waiting here for machine code.
     uncompiled: FxHashSet<Unit>,
-    /// Those that were taken over or have failed, live or not.
-    off_path: FxHashSet<Unit>,
+    /// Those that were taken over, warned of, or have failed, live or not.
+    notable: FxHashSet<Unit>,
     /// Inputs that stand for no symbol.
     vacant: Vec<Unit>,
 }
@@ -38,6 +38,7 @@ pub(crate) struct Units {
 pub(crate) struct Node {
     pub state: State,
     pub demands: Vec<Unit>,
+    pub trail: Trail,
     /// How many of the roots' demands name it.
     root_calls: usize,
 }
@@ -71,14 +72,15 @@ impl Units {
         units.into_iter().map(|(_, unit)| unit).collect()
     }
 
-    /// The live units that were taken over or have failed, sorted by symbol.
-    pub fn exits(&self, db: &Database) -> Vec<&Exit> {
-        let mut units: Vec<Unit> = self.off_path.iter().copied().filter(|&unit| self.is_live(unit)).collect();
-        units.sort_unstable_by_key(|unit| unit.symbol(db));
-        units
-            .iter()
-            .filter_map(|unit| if let State::Left(exit) = &self.nodes[unit].state { Some(exit) } else { None })
-            .collect()
+    /// The live units that were taken over, warned of, or have failed, sorted by symbol.
+    pub fn notable(&self, db: &Database) -> Vec<&Node> {
+        let mut units: Vec<Unit> = self.notable.iter().copied().filter(|&unit| self.is_live(unit)).collect();
+        units.sort_by_cached_key(|unit| unit.symbol(db));
+        units.iter().map(|unit| &self.nodes[unit]).collect()
+    }
+
+    pub fn roots(&self) -> impl Iterator<Item = Unit> {
+        self.roots.iter().copied()
     }
 
     fn unit_for(&mut self, db: &mut Database, symbol: &Symbol) -> Unit {
@@ -179,12 +181,13 @@ impl Units {
         // Those of a namespace read the same things, so they go to one worker.
         wave.sort_by_cached_key(|unit| unit.symbol(db));
         let results = workers::map_in_phase(db, Phase::Lowering, &wave, |db, &unit| lower_one(db, unit));
-        for (unit, (state, demands)) in wave.into_iter().zip(results) {
+        for (unit, (state, trail, demands)) in wave.into_iter().zip(results) {
             let demands: Vec<Unit> =
                 demands.into_iter().map(|demand| demand.unwrap_or_else(|symbol| self.unit_for(db, &symbol))).collect();
             if self.nodes[&unit].demands != demands {
                 self.set_demands(unit, demands);
             }
+            self.nodes.entry(unit).or_default().trail = trail;
             self.set_state(unit, state);
         }
     }
@@ -200,10 +203,12 @@ impl Units {
     }
 
     fn set_state(&mut self, unit: Unit, state: State) {
-        if matches!(state, State::Left(Exit::TakenOver(_) | Exit::Failed(_))) {
-            self.off_path.insert(unit);
+        if matches!(state, State::Left(Exit::Failed(_) | Exit::Waiting(_)))
+            || self.nodes[&unit].trail != Trail::default()
+        {
+            self.notable.insert(unit);
         } else {
-            self.off_path.remove(&unit);
+            self.notable.remove(&unit);
         }
         if matches!(state, State::Lowered) {
             self.uncompiled.insert(unit);
@@ -220,7 +225,7 @@ impl Units {
             if cfg!(debug_assertions) {
                 queries::audit(db, unit);
             }
-            let version = queries::lowered(db, unit).as_ref().map_err(|_| Arc::new(Fault::Broken))?;
+            let version = queries::lowered(db, unit).end.as_ref().map_err(|_| Arc::new(Fault::Broken))?;
             queries::code(db, *version).clone()
         });
         self.uncompiled.clear();
@@ -242,7 +247,7 @@ impl Units {
         for &unit in &dormant {
             unit.set_symbol(db).to(Symbol::new(""));
             self.nodes.remove(&unit);
-            self.off_path.remove(&unit);
+            self.notable.remove(&unit);
             self.uncompiled.remove(&unit);
         }
         self.vacant.extend(&dormant);
@@ -251,13 +256,9 @@ impl Units {
 }
 
 /// Each demand is its unit, or the symbol for which the driver is to find one.
-fn lower_one(db: &Database, unit: Unit) -> (State, Vec<Result<Unit, Symbol>>) {
-    let (state, demands) = match queries::lowered(db, unit) {
-        Ok(version) => (State::Lowered, &queries::demands(db, *version)[..]),
-        Err(exit @ Exit::MemberOf(leader)) => (State::Left(exit.clone()), std::slice::from_ref(leader)),
-        Err(exit @ Exit::TakenOver(taken)) => (State::Left(exit.clone()), &taken.calls[..]),
-        Err(exit @ Exit::Failed(_)) => (State::Left(exit.clone()), &[][..]),
-    };
+fn lower_one(db: &Database, unit: Unit) -> (State, Trail, Vec<Result<Unit, Symbol>>) {
+    let lowered = queries::lowered(db, unit);
+    let state = lowered.end.clone().map_or_else(State::Left, |_| State::Lowered);
     let find = |symbol: &Symbol| db.shared().units.get(symbol).map(|unit| *unit).ok_or_else(|| symbol.clone());
-    (state, demands.iter().map(find).collect())
+    (state, lowered.trail.clone(), lowered.demands(db).map(find).collect())
 }

@@ -2,8 +2,8 @@
 
 use chiba_sema::{Unit, UnitDeclarations};
 
-use super::answer::verify;
-use super::{Through, Version, bir_after, cir, is_entry};
+use super::judge::verify;
+use super::{Through, Version, Walk, cir, is_entry};
 use crate::database::Db;
 
 /// Panics if the unit's IR, as it was first made, is not valid. The program must have no error.
@@ -11,7 +11,7 @@ pub(crate) fn audit(db: &dyn Db, unit: Unit) {
     if !is_entry(db, unit) {
         cir(db, unit).iter().for_each(|constructed| _ = audit_version(db, constructed.version));
     }
-    bir_after(db, unit, Through::None).into_iter().for_each(|version| _ = audit_version(db, version));
+    Walk::new(db, unit).bir_after(Through::None).into_iter().for_each(|version| _ = audit_version(db, version));
 }
 
 /// A query of its own, so that what the verifier reads is no dependency of any step.

@@ -1,4 +1,4 @@
-//! Keeps salsa from remembering a plugin's panic or time-out.
+//! Keeps salsa from remembering a plugin's crash, time-out or cancelled call.
 //!
 //! An untracked read is not enough: a call that then succeeds would seem as old as its inputs, and the queries above
 //! it would keep the crash. So a crash makes an input, which the next build sets and the next call reads.

@@ -1,44 +1,16 @@
-//! The hook engine: one query for each call of a plugin, folded in the manifest's order.
+//! One query for each call of a plugin.
+//!
+//! A plugin of wide scope has one for each unit as well. That one only picks up the unit's answer, which the driver
+//! has put in an input, so the steps after it run again only for units whose answer changed.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
 
-use chiba_plugin::{Context, Outcome};
+use chiba_plugin::{Error, Scope};
+use chiba_sema::Unit;
 
-use super::answer::{self, Answer};
-use super::host::QueryHost;
-use super::{Culprit, Exit, Fault, Ir, Version, report};
+use super::consult::{Answer, Consultation, Offer, consult};
+use super::{Culprit, Exit, Fault, Trail, Version, lane_of};
 use crate::database::{Db, PluginSlot};
-use crate::report::{OutcomeKind, StepKind};
-
-/// How much of a chain to run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Through {
-    None,
-    Before(PluginSlot),
-    After(PluginSlot),
-    All,
-}
-
-pub(crate) fn run_chain<'db>(
-    db: &'db dyn Db,
-    mut version: Version<'db>,
-    through: Through,
-) -> Result<Version<'db>, Exit> {
-    let chain = db.shared().options.chain(db, version.ir(db).hook());
-    for &plugin in chain.order(db) {
-        if through == Through::None || through == Through::Before(plugin) {
-            break;
-        }
-        let call = calls(db, version).iter().find(|call| call.plugin(db) == plugin);
-        version = invoke(db, *call.expect("a chain's order and its sorted set hold the same plugins")).clone()?;
-        if through == Through::After(plugin) {
-            break;
-        }
-    }
-    Ok(version)
-}
 
 /// The key of an invocation: a plugin, and a unit after the rewrites that came before it.
 #[salsa::tracked]
@@ -51,61 +23,94 @@ struct Call<'db> {
 
 #[salsa::tracked]
 fn calls<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Call<'db>> {
-    let chain = db.shared().options.chain(db, version.ir(db).hook());
+    let chain = lane_of(db, version.unit(db)).chain(db, version.ir(db).hook());
     chain.sorted(db).iter().map(|&plugin| Call::new(db, plugin, version)).collect()
 }
 
-/// Gives the version for the next plugin, or the reason why there is none.
-#[salsa::tracked]
-fn invoke<'db>(db: &'db dyn Db, call: Call<'db>) -> Result<Version<'db>, Exit> {
-    let (slot, version) = (call.plugin(db), call.version(db));
-    let (runner, ir, unit) = (slot.runner(db), version.ir(db), version.unit(db));
-    let culprit = Culprit { plugin: runner.name.clone(), hook: ir.hook(), scc: ir.scc() };
-    let crashes = &db.shared().crashes;
-    crashes.follow(db, slot, unit);
-    let crash = |message| {
-        let fault = Arc::new(Fault::Crash(culprit.clone(), message));
-        crashes.record(db, slot, unit, fault.clone());
-        Exit::Failed(fault)
-    };
-    if runner.has_timed_out.load(Ordering::Relaxed) {
-        return Err(crash(None));
-    }
-
-    let host = QueryHost::new(db, unit, slot, culprit.hook);
-    let context = Context::new(db.shared().options.build(db), slot.args(db), &host);
-    let started = Instant::now();
-    let outcome = host.guard(|| match ir {
-        Ir::Cir(unit) => widen(runner.plugin.before_bir(unit, &context), Ir::Cir),
-        Ir::Bir(unit) => widen(runner.plugin.before_lir(unit, &context), Ir::Bir),
-    });
-    let timeout = Duration::from_millis(runner.timeout_ms.load(Ordering::Relaxed));
-    let (kind, result) = match outcome {
-        Err(panic) => (OutcomeKind::Error, Err(crash(Some(format!("it panicked: {panic}"))))),
-        Ok(_) if started.elapsed().saturating_sub(host.time_spent()) > timeout => {
-            runner.has_timed_out.store(true, Ordering::Relaxed);
-            (
-                OutcomeKind::Error,
-                Err(crash(Some(format!("it took longer than its limit of {} ms", timeout.as_millis())))),
-            )
-        }
-        Ok(outcome) => match answer::judge(outcome, ir, &culprit, host.declarations()) {
-            Answer::Decline => (OutcomeKind::Decline, Ok(version)),
-            Answer::Rewrite(same) if same == *ir => (OutcomeKind::Rewrite, Ok(version)),
-            Answer::Rewrite(new) => (OutcomeKind::Rewrite, Ok(Version::new(db, unit, new))),
-            Answer::TakeOver(taken) => (OutcomeKind::TakeOver, Err(Exit::TakenOver(Arc::new(taken)))),
-            Answer::Fault(fault) => (OutcomeKind::Error, Err(fault.into())),
-        },
-    };
-    report(db, culprit.scc, StepKind::Plugin { hook: culprit.hook, plugin: culprit.plugin, outcome: kind });
-    result
+#[derive(PartialEq, Eq, salsa::SalsaValue)]
+pub(super) struct Invocation<'db> {
+    /// The version for the next plugin, or the host code of a take-over, or the reason why there is neither.
+    pub next: Result<Version<'db>, Exit>,
+    pub trail: Trail,
 }
 
-fn widen<U>(outcome: Outcome<U>, layer: fn(Arc<U>) -> Ir) -> Outcome<Ir> {
-    match outcome {
-        Outcome::Decline => Outcome::Decline,
-        Outcome::Rewrite(unit) => Outcome::Rewrite(layer(Arc::new(unit))),
-        Outcome::TakeOver(result) => Outcome::TakeOver(result),
-        Outcome::Error(error) => Outcome::Error(error),
+pub(super) fn invocation<'db>(db: &'db dyn Db, plugin: PluginSlot, version: Version<'db>) -> &'db Invocation<'db> {
+    let call = calls(db, version).iter().find(|call| call.plugin(db) == plugin);
+    invoke(db, *call.expect("a chain's order and its sorted set hold the same plugins"))
+}
+
+pub(super) fn offer_of<'db>(db: &'db dyn Db, version: Version<'db>) -> Offer {
+    let unit = version.unit(db);
+    Offer {
+        unit,
+        ir: version.ir(db).clone(),
+        host: version.host(db).clone(),
+        build: lane_of(db, unit).build(db).clone(),
     }
+}
+
+/// Two packages may order two plugins in opposite ways. If each plugin asks for a callee in the other package, as
+/// generic code can make it, each waits for the other.
+fn deadlock<'db>(db: &'db dyn Db, _: salsa::Id, call: Call<'db>) -> Invocation<'db> {
+    let Offer { ir, host, .. } = offer_of(db, call.version(db));
+    let culprit = Culprit {
+        plugin: call.plugin(db).runner(db).name.clone(),
+        hook: ir.hook(),
+        members: ir.members().into(),
+        host,
+    };
+    let error = Error::new("it asked for a callee whose own plugins ask for this unit")
+        .with_note("put the plugins in the same order in every package");
+    Invocation { next: Err(Fault::Plugin(culprit, error, None).into()), trail: Trail::default() }
+}
+
+#[salsa::tracked(cycle_result = deadlock)]
+fn invoke<'db>(db: &'db dyn Db, call: Call<'db>) -> Invocation<'db> {
+    let (plugin, version) = (call.plugin(db), call.version(db));
+    let offer = offer_of(db, version);
+    let consultation = if plugin.runner(db).scope == Scope::Scc {
+        consult(db, plugin, &[offer]).remove(0)
+    } else {
+        match wide_answer(db, plugin, offer.unit).value(db) {
+            Some(consultation) if consultation.offer == offer => consultation.clone(),
+            _ => return Invocation { next: Err(Exit::Waiting(Arc::new((plugin, offer)))), trail: Trail::default() },
+        }
+    };
+    let mut trail = Trail { warnings: consultation.warnings.clone(), take_overs: Vec::new() };
+    let next = match &consultation.answer {
+        Answer::Decline => Ok(version),
+        Answer::Rewrite(same) if same == version.ir(db) => Ok(version),
+        Answer::Rewrite(new) => Ok(version.followed_by(db, new.clone())),
+        Answer::Fault(fault) => Err(Exit::Failed(fault.clone())),
+        Answer::TakeOver(taken, host) => {
+            trail.take_overs.push(taken.clone());
+            let as_version =
+                |host: &_| Version::new(db, version.unit(db), Some(taken.culprit.plugin.clone()), Clone::clone(host));
+            host.as_ref().map(as_version).ok_or_else(|| Exit::TakenOver(taken.clone()))
+        }
+    };
+    Invocation { next, trail }
+}
+
+/// What a plugin of wide scope last said of one unit.
+#[salsa::input]
+pub(crate) struct WideAnswer {
+    pub value: Option<Arc<Consultation>>,
+}
+
+pub(crate) fn wide_answer(db: &dyn Db, plugin: PluginSlot, unit: Unit) -> WideAnswer {
+    *db.shared().wide_answers.entry((plugin, unit)).or_insert_with(|| WideAnswer::new(db, None))
+}
+
+/// The units of one call of a plugin of wide scope, sorted by symbol.
+#[salsa::input]
+pub(crate) struct Batch {
+    #[returns(copy)]
+    pub plugin: PluginSlot,
+    pub offers: Vec<Offer>,
+}
+
+#[salsa::tracked(no_eq)]
+pub(crate) fn wide_call(db: &dyn Db, batch: Batch) -> Vec<Arc<Consultation>> {
+    consult(db, batch.plugin(db), batch.offers(db))
 }

@@ -1,16 +1,17 @@
 //! The compiler's side of a plugin call: its questions, and the fence around its panics.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use chiba_ir::{Declarations, Layout, NamedType, Path, Signature, Symbol, Type};
-use chiba_plugin::{Callee, Hook, Host};
+use chiba_ir::{Declarations, Layout, NamedType, Path, Signature, Symbol, Type, cir};
+use chiba_plugin::recording::{Exchange, Ir};
+use chiba_plugin::{Callee, Error, ErrorKind, Hook, Host};
 use chiba_sema::{Owner, Subject, Unit, UnitDeclarations};
 
-use super::{Exit, Ir, Through, cir_after};
-use crate::database::{Db, PluginSlot, unit_of};
+use super::{Exit, Through, Walk};
+use crate::database::{Db, Runner, unit_of};
 
 thread_local! {
     static IN_PLUGIN: Cell<bool> = const { Cell::new(false) };
@@ -21,67 +22,86 @@ pub fn in_plugin() -> bool {
     IN_PLUGIN.get()
 }
 
+/// Runs a plugin's code, and turns its panic into its error. The compiler's own panics pass.
+pub(crate) fn guard_plugin<R>(call: impl FnOnce() -> R) -> Result<R, Error> {
+    IN_PLUGIN.set(true);
+    let result = catch_unwind(AssertUnwindSafe(call));
+    let was_in_plugin = IN_PLUGIN.replace(false);
+    result.map_err(|payload| {
+        if !was_in_plugin {
+            resume_unwind(payload);
+        }
+        let text =
+            payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref::<String>().map(String::as_str));
+        Error::new(format!("it panicked: {}", text.unwrap_or("no message"))).with_kind(ErrorKind::Crash)
+    })
+}
+
 pub(super) struct QueryHost<'db> {
     db: &'db dyn Db,
     unit: Unit,
-    plugin: PluginSlot,
+    runner: &'db Runner,
     hook: Hook,
     declarations: UnitDeclarations<'db>,
-    time_spent: Cell<Duration>,
+    exchanges: RefCell<Vec<Exchange>>,
+    /// Moved on by the time that goes into answering the plugin, which does not count against it.
+    started: Cell<Instant>,
+    has_told_of_cancellation: Cell<bool>,
 }
 
 impl<'db> QueryHost<'db> {
-    pub fn new(db: &'db dyn Db, unit: Unit, plugin: PluginSlot, hook: Hook) -> Self {
-        Self { db, unit, plugin, hook, declarations: UnitDeclarations::new(db, unit), time_spent: Cell::default() }
+    pub fn new(db: &'db dyn Db, unit: Unit, runner: &'db Runner, hook: Hook) -> Self {
+        Self {
+            db,
+            unit,
+            runner,
+            hook,
+            declarations: UnitDeclarations::new(db, unit),
+            exchanges: RefCell::default(),
+            started: Cell::new(Instant::now()),
+            has_told_of_cancellation: Cell::new(false),
+        }
     }
 
     pub fn declarations(&self) -> &dyn Declarations {
         &self.declarations
     }
 
-    /// The time that went into answering the plugin, which does not count against it.
-    pub fn time_spent(&self) -> Duration {
-        self.time_spent.get()
+    pub fn is_overdue(&self) -> bool {
+        self.started.get().elapsed() > self.runner.timeout()
     }
 
-    /// Runs the plugin, and gives the message of its panic. The compiler's own panics and cancellations pass.
-    pub fn guard<R>(&self, call: impl FnOnce() -> R) -> Result<R, String> {
-        IN_PLUGIN.set(true);
-        let result = catch_unwind(AssertUnwindSafe(call));
-        let was_in_plugin = IN_PLUGIN.replace(false);
-        result.map_err(|payload| {
-            if !was_in_plugin {
-                resume_unwind(payload);
-            }
-            let text = payload
-                .downcast_ref::<&str>()
-                .copied()
-                .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
-            text.unwrap_or("no message").to_owned()
-        })
+    /// If so, the plugin was free to answer anything.
+    pub fn has_told_of_cancellation(&self) -> bool {
+        self.has_told_of_cancellation.get()
     }
 
-    fn answer<R>(&self, work: impl FnOnce() -> R) -> R {
-        let started = Instant::now();
+    pub fn take_exchanges(&self) -> Vec<Exchange> {
+        self.exchanges.take()
+    }
+
+    fn answer<R: Clone>(&self, work: impl FnOnce() -> R, exchange: impl FnOnce(R) -> Exchange) -> R {
+        let asked = Instant::now();
         IN_PLUGIN.set(false);
-        let result = work();
+        let answer = work();
         IN_PLUGIN.set(true);
-        self.time_spent.set(self.time_spent.get() + started.elapsed());
-        result
+        self.exchanges.borrow_mut().push(exchange(answer.clone()));
+        self.started.set(self.started.get() + asked.elapsed());
+        answer
     }
 }
 
 impl Declarations for QueryHost<'_> {
     fn signature(&self, function: &Symbol) -> Option<Signature> {
-        self.answer(|| self.declarations.signature(function))
+        self.answer(|| self.declarations.signature(function), |answer| Exchange::Signature(function.clone(), answer))
     }
 
     fn static_type(&self, path: &Path) -> Option<Type> {
-        self.answer(|| self.declarations.static_type(path))
+        self.answer(|| self.declarations.static_type(path), |answer| Exchange::StaticType(path.clone(), answer))
     }
 
     fn layout(&self, ty: &NamedType) -> Option<Arc<Layout>> {
-        self.answer(|| self.declarations.layout(ty))
+        self.answer(|| self.declarations.layout(ty), |answer| Exchange::Layout(ty.clone(), answer))
     }
 }
 
@@ -90,37 +110,74 @@ impl Host for QueryHost<'_> {
         if self.hook != Hook::BeforeBir {
             return Callee::Unavailable;
         }
-        self.answer(|| callee(self.db, CalleeProbe::new(self.db, self.unit, self.plugin, function.clone())).clone())
+        let ask = || {
+            callee(self.db, CalleeProbe::new(self.db, self.unit, self.runner.name.clone(), function.clone())).clone()
+        };
+        self.answer(ask, |answer| Exchange::Callee(function.clone(), answer))
     }
+
+    fn compile(&self, definition: &str, type_args: &[Type]) -> Result<Arc<cir::Function>, String> {
+        let symbol = Symbol::instance(chiba_sema::snippet_path(definition), type_args);
+        let ask = || compiled(self.db, SnippetProbe::new(self.db, self.unit, symbol)).clone();
+        self.answer(ask, |answer| Exchange::Compile(definition.into(), type_args.to_vec(), answer))
+    }
+
+    fn time_left(&self) -> Duration {
+        self.runner.timeout().saturating_sub(self.started.get().elapsed())
+    }
+
+    fn is_cancelled(&self) -> bool {
+        let is_cancelled = self.db.shared().canceller.is_cancelled();
+        self.has_told_of_cancellation.set(self.has_told_of_cancellation.get() || is_cancelled);
+        is_cancelled
+    }
+}
+
+/// Finds a symbol's unit, and makes the asker dirty whenever that is.
+fn read_unit(db: &dyn Db, asker: Unit, symbol: &Symbol) -> Unit {
+    let unit = unit_of(db, symbol);
+    // If the input is recycled, the symbol's unit must be looked up again, even though its answer is the same.
+    unit.symbol(db);
+    db.world().record_read(Subject::Unit(unit), Owner::Unit(asker));
+    unit
 }
 
 #[salsa::tracked]
 struct CalleeProbe<'db> {
     #[returns(copy)]
     asker: Unit,
-    #[returns(copy)]
-    plugin: PluginSlot,
+    plugin: Arc<str>,
     function: Symbol,
 }
 
-/// A query of its own, since it reads the order and the asking invocation must not. It runs only plugins that come
-/// before the asking one, so it cannot wait for itself.
+/// A query of its own, since it reads the order and the asking invocation must not.
 #[salsa::tracked]
 fn callee<'db>(db: &'db dyn Db, probe: CalleeProbe<'db>) -> Callee {
     let mut symbol = probe.function(db).clone();
     loop {
-        let unit = unit_of(db, &symbol);
-        // If the input is recycled, the symbol's unit must be looked up again, even though its answer is the same.
-        unit.symbol(db);
-        db.world().record_read(Subject::Unit(unit), Owner::Unit(probe.asker(db)));
-        return match cir_after(db, unit, Through::Before(probe.plugin(db))).map(|(version, _)| version.ir(db)) {
-            Ok(Ir::Cir(unit)) => Callee::Unit(unit.clone()),
-            Err(Exit::TakenOver(taken)) => Callee::TakenOver(taken.culprit.plugin.to_string()),
-            Ok(Ir::Bir(_)) | Err(Exit::Failed(_)) => Callee::Unavailable,
-            Err(Exit::MemberOf(leader)) => {
+        let mut walk = Walk::new(db, read_unit(db, probe.asker(db), &symbol));
+        let end = walk.cir_after(Through::Before(probe.plugin(db)));
+        return match (walk.trail.take_overs.first(), end.map(|version| version.ir(db))) {
+            (Some(taken), _) => Callee::TakenOver(taken.culprit.plugin.to_string()),
+            (_, Ok(Ir::Cir(unit))) => Callee::Unit(unit.clone()),
+            (_, Err(Exit::MemberOf(leader))) => {
                 symbol = leader;
                 continue;
             }
+            _ => Callee::Unavailable,
         };
     }
+}
+
+#[salsa::tracked]
+struct SnippetProbe<'db> {
+    #[returns(copy)]
+    asker: Unit,
+    symbol: Symbol,
+}
+
+/// A text is a unit that is never lowered, so all who ask for it share one check.
+#[salsa::tracked]
+fn compiled<'db>(db: &'db dyn Db, probe: SnippetProbe<'db>) -> Result<Arc<cir::Function>, String> {
+    chiba_sema::snippet(db, read_unit(db, probe.asker(db), probe.symbol(db))).clone()
 }

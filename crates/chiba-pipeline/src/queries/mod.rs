@@ -3,112 +3,68 @@
 //! Every step after `cir` is keyed by a [`Version`]. A decline keeps the version and a rewrite makes a new one, so
 //! a step's key holds the rewrites that came before it and no more of the plugins' order than that.
 
-mod answer;
 mod audit;
+mod consult;
 mod crashes;
+mod fate;
 mod hooks;
 mod host;
+mod judge;
+mod object;
+mod walk;
 
 use std::sync::Arc;
 
 use chiba_ir::Symbol;
-use chiba_ir::bir::{Helper, Linkage};
+use chiba_ir::bir::Helper;
 use chiba_native::Code;
-use chiba_plugin::Hook;
+use chiba_plugin::recording::Ir;
 use chiba_sema::{Origins, Plan, Role, Unit, UnitDeclarations};
 
 pub(crate) use audit::audit;
+pub(crate) use consult::Offer;
 pub(crate) use crashes::Crashes;
-pub(crate) use hooks::{Through, run_chain};
+pub(crate) use fate::{Culprit, Exit, Fault, TakenOver, Trail};
+pub(crate) use hooks::{Batch, WideAnswer, wide_answer, wide_call};
+pub(crate) use host::guard_plugin;
 pub use host::in_plugin;
+pub(crate) use judge::stays_in_folder;
+pub(crate) use walk::{Through, Walk};
 
-use crate::database::Db;
-use crate::report::{PluginArtifact, Scc, Step, StepKind};
+use crate::database::{Db, Lane};
+use crate::report::{Scc, Step, StepKind};
 
 /// A unit's IR at one point on its way.
 #[salsa::tracked]
 pub(crate) struct Version<'db> {
     #[returns(copy)]
     pub unit: Unit,
+    /// The plugin whose host code it is, if it is not the unit's own.
+    pub host: Option<Arc<str>>,
     #[tracked]
     pub ir: Ir,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Ir {
-    Cir(Arc<chiba_ir::cir::Unit>),
-    Bir(Arc<chiba_ir::bir::Unit>),
-}
-
-impl Ir {
-    fn hook(&self) -> Hook {
-        match self {
-            Self::Cir(_) => Hook::BeforeBir,
-            Self::Bir(_) => Hook::BeforeLir,
-        }
+impl<'db> Version<'db> {
+    fn scc(self, db: &'db dyn Db) -> Scc {
+        fate::scc_name(self.ir(db).members().into(), self.host(db).as_deref())
     }
 
-    pub fn scc(&self) -> Scc {
-        let mut members: Vec<Symbol> = match self {
-            Self::Cir(unit) => unit.functions.iter().map(|function| function.symbol.clone()).collect(),
-            Self::Bir(unit) => {
-                let public = unit.functions.iter().filter(|function| function.linkage == Linkage::Public);
-                public.map(|function| function.symbol.clone()).collect()
-            }
-        };
-        members.sort();
-        members.into()
-    }
-}
-
-/// Why a unit leaves the default path.
-#[derive(Debug, Clone, PartialEq, Eq, salsa::SalsaValue)]
-pub(crate) enum Exit {
-    /// Its symbol belongs to the unit of this one.
-    MemberOf(Symbol),
-    TakenOver(Arc<TakenOver>),
-    Failed(Arc<Fault>),
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct TakenOver {
-    pub culprit: Culprit,
-    pub artifacts: Vec<PluginArtifact>,
-    pub calls: Vec<Symbol>,
-}
-
-/// A plugin, at the place where it answered.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Culprit {
-    pub plugin: Arc<str>,
-    pub hook: Hook,
-    pub scc: Scc,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) enum Fault {
-    /// The unit or something that it uses has an error, which is reported there.
-    Broken,
-    Refused(chiba_sema::Diagnostic),
-    /// It is past a limit of lowering or of code generation.
-    TooLarge {
-        function: Symbol,
-        message: String,
-    },
-    Plugin(Culprit, chiba_plugin::Error),
-    /// A panic or a time-out, which the next build must not take for granted. It has no message if the plugin was
-    /// not called, having timed out already.
-    Crash(Culprit, Option<String>),
-}
-
-impl From<Fault> for Exit {
-    fn from(fault: Fault) -> Self {
-        Self::Failed(Arc::new(fault))
+    fn followed_by(self, db: &'db dyn Db, ir: Ir) -> Self {
+        Self::new(db, self.unit(db), self.host(db).clone(), ir)
     }
 }
 
 fn report(db: &dyn Db, scc: Scc, kind: StepKind) {
-    db.shared().observer.step(Step { scc, kind });
+    db.shared().observer.step(Step { scc, kind, reason: None });
+}
+
+/// An instance belongs to the package that defines the generic.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn lane_of(db: &dyn Db, unit: Unit) -> Lane {
+    let (options, package) = (db.shared().options, chiba_sema::package_of(db, unit));
+    let own = options.other_lanes(db).iter().find(|(other, _)| Some(*other) == package);
+    own.map_or_else(|| options.root(db), |&(_, lane)| lane)
 }
 
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
@@ -128,17 +84,17 @@ pub(crate) fn cir(db: &dyn Db, unit: Unit) -> Result<Constructed<'_>, Exit> {
     };
     let (ir, origins) = chiba_sema::construct(db, unit, members).ok_or(Fault::Broken)?;
     let ir = Ir::Cir(Arc::new(ir));
-    report(db, ir.scc(), StepKind::Cir);
-    Ok(Constructed { version: Version::new(db, unit, ir), role, origins })
+    report(db, ir.members().into(), StepKind::Cir);
+    Ok(Constructed { version: Version::new(db, unit, None, ir), role, origins })
 }
 
 #[salsa::tracked]
 fn bir<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Version<'db>, Exit> {
-    let (unit, ir) = (version.unit(db), version.ir(db));
-    let Ir::Cir(source) = ir else { return Ok(version) };
-    report(db, ir.scc(), StepKind::Bir);
-    match chiba_lower::to_bir(source, &UnitDeclarations::new(db, unit)) {
-        Ok(lowered) => Ok(Version::new(db, unit, Ir::Bir(Arc::new(lowered)))),
+    // The stubs that call a native object are BIR from the start.
+    let Ir::Cir(source) = version.ir(db) else { return Ok(version) };
+    report(db, version.scc(db), StepKind::Bir);
+    match chiba_lower::to_bir(source, &UnitDeclarations::new(db, version.unit(db))) {
+        Ok(lowered) => Ok(version.followed_by(db, Ir::Bir(Arc::new(lowered)))),
         Err(error) => Err(Fault::TooLarge { function: error.function, message: error.message }.into()),
     }
 }
@@ -147,48 +103,66 @@ fn bir<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Version<'db>, Exit
 fn entry_bir(db: &dyn Db, unit: Unit) -> Result<Version<'_>, Exit> {
     let start = db.shared().options.start(db).as_ref().ok_or(Fault::Broken)?;
     let ir = Ir::Bir(Arc::new(chiba_lower::entry_unit(&start.statics, &start.entry, &start.result)));
-    report(db, ir.scc(), StepKind::Bir);
-    Ok(Version::new(db, unit, ir))
+    report(db, ir.members().into(), StepKind::Bir);
+    Ok(Version::new(db, unit, None, ir))
+}
+
+pub(crate) fn entry_symbol() -> Symbol {
+    Symbol::new(chiba_ir::bir::Function::ENTRY)
 }
 
 pub(crate) fn is_entry(db: &dyn Db, unit: Unit) -> bool {
     unit.symbol(db).path.as_str() == chiba_ir::bir::Function::ENTRY
 }
 
-/// The unit's CIR after some of the before-bir plugins.
-pub(crate) fn cir_after(db: &dyn Db, unit: Unit, through: Through) -> Result<(Version<'_>, Role), Exit> {
-    let Constructed { version, role, .. } = *cir(db, unit).as_ref().map_err(Exit::clone)?;
-    Ok((if role == Role::Source { run_chain(db, version, through)? } else { version }, role))
+/// Where a unit's way through the hooks ended, and what happened along it.
+#[derive(PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Lowered<'db> {
+    pub end: Result<Version<'db>, Exit>,
+    pub trail: Trail,
+    /// What it needs of other units besides the callees of its last IR.
+    also_needs: Vec<Symbol>,
 }
 
-/// The unit's BIR after some of the before-lir plugins.
-pub(crate) fn bir_after(db: &dyn Db, unit: Unit, through: Through) -> Result<Version<'_>, Exit> {
-    if is_entry(db, unit) {
-        return run_chain(db, entry_bir(db, unit).clone()?, through);
+impl<'db> Lowered<'db> {
+    /// The symbols of other units that it needs.
+    pub fn demands(&self, db: &'db dyn Db) -> impl Iterator<Item = &Symbol> {
+        self.end.iter().flat_map(|&version| callees(db, version)).chain(&self.also_needs)
     }
-    let (source, role) = cir_after(db, unit, Through::All)?;
-    let version = bir(db, source).clone()?;
-    if role == Role::Runtime { Ok(version) } else { run_chain(db, version, through) }
 }
 
-/// The unit after both hooks.
 #[salsa::tracked]
-pub(crate) fn lowered(db: &dyn Db, unit: Unit) -> Result<Version<'_>, Exit> {
-    bir_after(db, unit, Through::All)
+pub(crate) fn lowered(db: &dyn Db, unit: Unit) -> Lowered<'_> {
+    lower_while(db, unit, Through::All)
 }
 
-/// The symbols of other units that this version needs.
-#[salsa::tracked]
-pub(crate) fn demands<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Symbol> {
-    let mut symbols = match version.ir(db) {
+/// Takes a unit as far through both hooks as `through` lets it.
+pub(crate) fn lower_while<'db>(db: &'db dyn Db, unit: Unit, through: Through<'_>) -> Lowered<'db> {
+    let mut walk = Walk::new(db, unit);
+    let end = walk.bir_after(through);
+    let mut also_needs: Vec<Symbol> = walk.trail.take_overs.iter().flat_map(|taken| &taken.calls).cloned().collect();
+    match &end {
+        Err(Exit::MemberOf(leader)) => also_needs.push(leader.clone()),
+        Err(Exit::Waiting(waiting)) => also_needs.extend(callees_of(&waiting.1.ir)),
+        _ => {}
+    }
+    // Any code may call these, in ways that its BIR does not show.
+    if is_entry(db, unit) {
+        also_needs.extend(Helper::ALL.iter().map(|helper| helper.symbol()));
+    }
+    Lowered { end, trail: walk.trail, also_needs }
+}
+
+fn callees_of(ir: &Ir) -> Vec<Symbol> {
+    match ir {
         Ir::Cir(unit) => unit.callees(),
         Ir::Bir(unit) => unit.callees(),
-    };
-    // Any code may call these, in ways that only LIR shows.
-    if is_entry(db, version.unit(db)) {
-        symbols.extend(Helper::ALL.iter().map(|helper| helper.symbol()));
     }
-    symbols
+}
+
+#[salsa::tracked]
+fn callees<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Symbol> {
+    callees_of(version.ir(db))
 }
 
 #[derive(PartialEq, Eq)]
@@ -199,9 +173,8 @@ pub(crate) struct Lir {
 
 #[salsa::tracked]
 pub(crate) fn lir<'db>(db: &'db dyn Db, version: Version<'db>) -> Lir {
-    let ir = version.ir(db);
-    let Ir::Bir(source) = ir else { unreachable!("LIR is made from BIR") };
-    let scc = ir.scc();
+    let Ir::Bir(source) = version.ir(db) else { unreachable!("LIR is made from BIR") };
+    let scc = version.scc(db);
     report(db, scc.clone(), StepKind::Lir);
     Lir { scc, unit: chiba_lower::to_lir(source) }
 }
@@ -210,8 +183,8 @@ pub(crate) fn lir<'db>(db: &'db dyn Db, version: Version<'db>) -> Lir {
 pub(crate) fn code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Arc<Code>, Arc<Fault>> {
     let Lir { scc, unit } = lir(db, version);
     report(db, scc.clone(), StepKind::Code);
-    let compiled = chiba_native::compile(unit, db.shared().options.opt_level(db));
-    compiled
-        .map(Arc::new)
-        .map_err(|error| Arc::new(Fault::TooLarge { function: scc[0].clone(), message: error.to_string() }))
+    let too_large = |error: chiba_native::CodegenError| {
+        Arc::new(Fault::TooLarge { function: version.unit(db).symbol(db).clone(), message: error.to_string() })
+    };
+    chiba_native::compile(unit, db.shared().options.opt_level(db)).map(Arc::new).map_err(too_large)
 }

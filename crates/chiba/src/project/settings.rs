@@ -56,6 +56,7 @@ impl Settings {
             before_bir: chains.before_bir.into_iter().map(chain_entry).collect(),
             before_lir: chains.before_lir.into_iter().map(chain_entry).collect(),
             attributes: self.catalog.attributes(),
+            ..Config::default()
         })
     }
 }

@@ -1,0 +1,119 @@
+//! Makes one call of a plugin, with one unit or many, and reports its steps.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use chiba_plugin::recording::{Call, Ir, Recording, Reply};
+use chiba_plugin::{Build, Error, ErrorKind, Outcome, Remarks, Warning};
+use chiba_sema::Unit;
+
+use super::host::{QueryHost, guard_plugin};
+use super::judge::{Verdict, judge};
+use super::{Culprit, Fault, TakenOver};
+use crate::database::{Db, PluginSlot, Runner};
+use crate::report::{FailedCall, OutcomeKind, Step, StepKind};
+
+/// A unit as a plugin gets it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Offer {
+    pub unit: Unit,
+    pub ir: Ir,
+    /// The plugin whose host code it is.
+    pub host: Option<Arc<str>>,
+    pub build: Build,
+}
+
+/// A plugin's answer for one unit, once it has been held to the contract.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Consultation {
+    pub offer: Offer,
+    pub(super) answer: Answer,
+    pub(super) warnings: Vec<Arc<(Culprit, Warning)>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Answer {
+    Decline,
+    Rewrite(Ir),
+    /// With its host code, if it has any.
+    TakeOver(Arc<TakenOver>, Option<Ir>),
+    Fault(Arc<Fault>),
+}
+
+/// Call it from a query. `offers` is not empty, and its first unit stands for the call in what the call reads.
+pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<Arc<Consultation>> {
+    let (runner, crashes, asker) = (plugin.runner(db), &db.shared().crashes, offers[0].unit);
+    crashes.follow(db, plugin, asker);
+    let unanswered = || {
+        let fault = Arc::new(Fault::Broken);
+        crashes.record(db, plugin, asker, fault.clone());
+        let silent = |offer: &Offer| Consultation {
+            offer: offer.clone(),
+            answer: Answer::Fault(fault.clone()),
+            warnings: Vec::new(),
+        };
+        offers.iter().map(silent).map(Arc::new).collect()
+    };
+    if runner.has_timed_out.load(Ordering::Relaxed) {
+        return unanswered();
+    }
+
+    let hook = offers[0].ir.hook();
+    let units = offers.iter().map(|offer| (offer.ir.clone(), offer.build.clone())).collect();
+    let call = Call { scope: runner.scope, args: plugin.args(db).clone(), units };
+    let host = QueryHost::new(db, asker, runner, hook);
+    let replies = make_call(&call, runner, &host);
+    if host.has_told_of_cancellation() {
+        return unanswered();
+    }
+
+    let mut recording = None;
+    let mut has_crashed = false;
+    let mut conclude = |(offer, Reply { outcome, remarks }): (&Offer, Reply)| {
+        let culprit =
+            Culprit { plugin: runner.name.clone(), hook, members: offer.ir.members().into(), host: offer.host.clone() };
+        let (kind, answer) = match judge(outcome, &offer.ir, &culprit, host.declarations()) {
+            Verdict::Decline => (OutcomeKind::Decline, Answer::Decline),
+            Verdict::Rewrite(ir) => (OutcomeKind::Rewrite, Answer::Rewrite(ir)),
+            Verdict::TakeOver(taken, host) => (OutcomeKind::TakeOver, Answer::TakeOver(Arc::new(taken), host)),
+            Verdict::GivenBrokenIr => (OutcomeKind::Error, Answer::Fault(Arc::new(Fault::Broken))),
+            // One call breaks down once, however many units it had.
+            Verdict::Error(error) if error.kind != ErrorKind::Answer && has_crashed => {
+                (OutcomeKind::Error, Answer::Fault(Arc::new(Fault::Broken)))
+            }
+            Verdict::Error(error) => {
+                let recording = recording.get_or_insert_with(|| {
+                    Arc::new(Recording { call: call.clone(), exchanges: host.take_exchanges() })
+                });
+                let (kind, request) =
+                    (error.kind, FailedCall { chain: runner.owner.clone(), recording: recording.clone() });
+                let fault = Arc::new(Fault::Plugin(culprit.clone(), error, Some(request)));
+                if kind != ErrorKind::Answer {
+                    has_crashed = true;
+                    runner.has_timed_out.fetch_or(kind == ErrorKind::Timeout, Ordering::Relaxed);
+                    crashes.record(db, plugin, asker, fault.clone());
+                }
+                (OutcomeKind::Error, Answer::Fault(fault))
+            }
+        };
+        let step = StepKind::Plugin { hook, plugin: runner.name.clone(), outcome: kind };
+        let reason = remarks.reason.filter(|_| kind == OutcomeKind::Decline);
+        db.shared().observer.step(Step { scc: culprit.scc(), kind: step, reason });
+        let warnings = remarks.warnings.into_iter().map(|warning| Arc::new((culprit.clone(), warning))).collect();
+        Arc::new(Consultation { offer: offer.clone(), answer, warnings })
+    };
+    offers.iter().zip(replies).map(&mut conclude).collect()
+}
+
+/// A plugin in this process cannot be stopped, so its time-out shows only when it returns.
+fn make_call(call: &Call, runner: &Runner, host: &QueryHost<'_>) -> Vec<Reply> {
+    let has_broken_down =
+        |reply: &Reply| matches!(&reply.outcome, Outcome::Error(error) if error.kind != ErrorKind::Answer);
+    let error = match guard_plugin(|| call.make(&*runner.plugin, host)) {
+        Ok(replies) if !host.is_overdue() || replies.iter().any(has_broken_down) => return replies,
+        Ok(_) => Error::new(format!("it took longer than its limit of {} ms", runner.timeout().as_millis()))
+            .with_kind(ErrorKind::Timeout),
+        Err(error) => error,
+    };
+    vec![Reply { outcome: Outcome::Error(error), remarks: Remarks::default() }; call.units.len()]
+}
