@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod context;
+mod interface;
 mod link;
 mod message;
 mod metadata;
@@ -13,6 +14,7 @@ mod outcome;
 #[doc(hidden)]
 pub mod recording;
 mod serve;
+pub mod testing;
 #[doc(hidden)]
 pub mod wire;
 

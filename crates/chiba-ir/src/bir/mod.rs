@@ -1,5 +1,6 @@
 //! BIR: an abstract machine in SSA form, with explicit objects, closures, checks and reference counts.
 
+mod build;
 mod helper;
 mod inst;
 pub mod memory;
@@ -9,6 +10,7 @@ mod walk;
 use serde::{Deserialize, Serialize};
 
 pub use crate::cir::{Abi, BinaryOp, Import, UnaryOp};
+pub use build::FunctionBuilder;
 pub use helper::Helper;
 pub use inst::{Const, Inst, Op, Shape, Target, Terminator};
 pub use metadata::{Definition, Metadata};

@@ -1,6 +1,6 @@
 //! Visiting the operands, successors and callees of BIR.
 
-use super::{BlockId, Op, Target, Terminator, Unit, Value};
+use super::{BlockId, Function, Inst, Op, Target, Terminator, Unit, Value};
 use crate::Symbol;
 
 macro_rules! each_operand_of_op {
@@ -107,7 +107,29 @@ impl Terminator {
     }
 }
 
+impl Function {
+    /// The instructions of all its blocks.
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.iter().flat_map(|block| &block.insts)
+    }
+
+    /// Like [`insts`](Self::insts), for changing them.
+    pub fn insts_mut(&mut self) -> impl Iterator<Item = &mut Inst> {
+        self.blocks.iter_mut().flat_map(|block| &mut block.insts)
+    }
+}
+
 impl Unit {
+    /// The instructions of all its functions.
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.functions.iter().flat_map(Function::insts)
+    }
+
+    /// Like [`insts`](Self::insts), for changing them.
+    pub fn insts_mut(&mut self) -> impl Iterator<Item = &mut Inst> {
+        self.functions.iter_mut().flat_map(Function::insts_mut)
+    }
+
     /// The functions of other units that it calls by name, sorted.
     pub fn callees(&self) -> Vec<Symbol> {
         let mut called = Vec::new();

@@ -1,6 +1,7 @@
 //! CIR: typed, structured code with its calls resolved. It knows no target and no reference count.
 
 mod attribute;
+mod build;
 mod expr;
 mod facts;
 mod intrinsic;
@@ -11,6 +12,7 @@ mod walk;
 use serde::{Deserialize, Serialize};
 
 pub use attribute::{Attribute, AttributeArg};
+pub use build::FreshIds;
 pub use expr::{Abi, Arm, BinaryOp, Const, Expr, ExprKind, Import, LoopId, Origin, Statement, UnaryOp};
 pub use facts::{ClosureFacts, Facts, FunctionFacts, LocalFacts, Purity};
 pub use intrinsic::Intrinsic;

@@ -1,6 +1,6 @@
 //! Visiting the expressions of a tree.
 
-use super::{Arm, Expr, ExprKind, Statement};
+use super::{Arm, Expr, ExprKind, Statement, Unit};
 
 macro_rules! each_child {
     ($kind:expr, $visit:ident) => {
@@ -94,5 +94,43 @@ impl Expr {
     pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Expr)) {
         visit(self);
         self.for_each_child_mut(|child| child.walk_mut(visit));
+    }
+
+    /// Replaces each expression for which `replace` gives a new one, children first. A new one is not visited.
+    /// Operands can be moved into it with [`take`](Self::take).
+    ///
+    /// ```
+    /// use chiba_ir::cir::{BinaryOp, Const, ExprKind, Unit};
+    ///
+    /// let mut unit: Unit = "fn main.f(%0: i64): i64 = ((%0 * 1i64) * 1i64)".parse()?;
+    /// unit.functions[0].body.rewrite(&mut |expr| match &mut expr.kind {
+    ///     ExprKind::Binary(BinaryOp::Mul, left, right) if right.kind == ExprKind::Const(Const::Int(1)) => Some(left.take()),
+    ///     _ => None,
+    /// });
+    /// assert!(matches!(unit.functions[0].body.kind, ExprKind::Local(_)));
+    /// # Ok::<(), chiba_ir::ParseError>(())
+    /// ```
+    pub fn rewrite(&mut self, replace: &mut impl FnMut(&mut Expr) -> Option<Expr>) {
+        self.for_each_child_mut(|child| child.rewrite(replace));
+        if let Some(new) = replace(self) {
+            *self = new;
+        }
+    }
+}
+
+impl Unit {
+    /// [`Expr::walk`] over the body of each function.
+    pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
+        self.functions.iter().for_each(|function| function.body.walk(visit));
+    }
+
+    /// [`Expr::walk_mut`] over the body of each function.
+    pub fn walk_mut(&mut self, visit: &mut impl FnMut(&mut Expr)) {
+        self.functions.iter_mut().for_each(|function| function.body.walk_mut(visit));
+    }
+
+    /// [`Expr::rewrite`] over the body of each function.
+    pub fn rewrite(&mut self, replace: &mut impl FnMut(&mut Expr) -> Option<Expr>) {
+        self.functions.iter_mut().for_each(|function| function.body.rewrite(replace));
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use chiba_ir::bir::Linkage;
 use chiba_ir::{Declarations, Place, Symbol, VerifyError};
 use chiba_plugin::recording::Ir;
 use chiba_plugin::{Access, Error, LinkUnit, Outcome, TakeOver};
@@ -35,7 +34,7 @@ pub(super) fn judge(outcome: Outcome<Ir>, given: &Ir, culprit: &Culprit, declara
 
 /// `what` names the new IR in a message.
 fn check_replacement(what: &str, new: &Ir, given: &Ir, declarations: &dyn Declarations) -> Result<(), Error> {
-    keeps_interface(given, new).map_err(|mut error| {
+    given.check_interface_of(new).map_err(|mut error| {
         error.message = format!("{what} {}", error.message);
         error
     })?;
@@ -52,42 +51,6 @@ pub(super) fn verify(ir: &Ir, declarations: &dyn Declarations) -> Result<(), Ver
     match ir {
         Ir::Cir(unit) => unit.verify(declarations),
         Ir::Bir(unit) => unit.verify(declarations),
-    }
-}
-
-/// Other units were checked against the old functions, and are not looked at again.
-fn keeps_interface(old: &Ir, new: &Ir) -> Result<(), Error> {
-    match (old, new) {
-        (Ir::Cir(old), Ir::Cir(new)) => {
-            let [old, new] = [old, new]
-                .map(|unit| unit.functions.iter().map(|it| (&it.symbol, (it.kind, it.signature()))).collect());
-            same_functions(old, new)
-        }
-        (Ir::Bir(old), Ir::Bir(new)) => {
-            let [old, new] = [old, new].map(|unit| {
-                let public = unit.functions.iter().filter(|function| function.linkage == Linkage::Public);
-                public.map(|function| (&function.symbol, &function.signature)).collect()
-            });
-            same_functions(old, new)
-        }
-        _ => Err(Error::new("is IR of another layer")),
-    }
-}
-
-fn same_functions<S: PartialEq>(mut old: Vec<(&Symbol, S)>, mut new: Vec<(&Symbol, S)>) -> Result<(), Error> {
-    old.sort_by_key(|(symbol, _)| *symbol);
-    new.sort_by_key(|(symbol, _)| *symbol);
-    for (symbol, signature) in &old {
-        let fault = match new.binary_search_by_key(symbol, |(symbol, _)| *symbol) {
-            Err(_) => "removes",
-            Ok(index) if new[index].1 != *signature => "changes the signature of",
-            Ok(_) => continue,
-        };
-        return Err(Error::new(format!("{fault} `{symbol}`, which other units may use")).in_function((*symbol).clone()));
-    }
-    match new.iter().find(|(symbol, _)| old.binary_search_by_key(symbol, |(symbol, _)| *symbol).is_err()) {
-        Some((added, _)) => Err(Error::new(format!("adds `{added}`, which is no member of the unit"))),
-        None => Ok(()),
     }
 }
 

@@ -2,7 +2,6 @@
 
 mod arithmetic;
 
-use chiba_ir::Type;
 use chiba_ir::cir::{Arm, Const, Expr, ExprKind, LocalId, Pattern, PatternKind, Statement, Unit};
 use chiba_plugin::{Context, Hook, Metadata, Outcome, Plugin};
 use rustc_hash::FxHashMap;
@@ -80,7 +79,7 @@ impl Folder {
             _ => true,
         });
         self.fold(value);
-        (had_statements && statements.is_empty()).then(|| take(value))
+        (had_statements && statements.is_empty()).then(|| value.take())
     }
 
     fn choose_branch(&mut self, condition: &mut Expr, then: &mut Expr, otherwise: &mut Expr) -> Option<Expr> {
@@ -92,7 +91,7 @@ impl Folder {
         };
         let taken = if holds { then } else { otherwise };
         self.fold(taken);
-        Some(take(taken))
+        Some(taken.take())
     }
 
     fn choose_arm(&mut self, value: &mut Expr, arms: &mut Vec<Arm>) -> Option<Expr> {
@@ -173,8 +172,4 @@ fn constant(expr: &Expr) -> Option<&Const> {
         ExprKind::Const(value) => Some(value),
         _ => None,
     }
-}
-
-fn take(expr: &mut Expr) -> Expr {
-    std::mem::replace(expr, Expr::new(ExprKind::Const(Const::Unit), Type::Unit, expr.origin))
 }
