@@ -18,7 +18,13 @@ pub enum ErrorKind {
     PluginOrder,
     PluginArgs,
     PluginVersion,
-    Unsupported,
+    PluginScope,
+    NameMismatch,
+    MissingPackage,
+    MissingPlugin,
+    DuplicatePackage,
+    DependencyCycle,
+    Git,
 }
 
 impl ErrorKind {
@@ -36,7 +42,13 @@ impl ErrorKind {
             Self::PluginOrder => "plugin-order",
             Self::PluginArgs => "plugin-args",
             Self::PluginVersion => "plugin-version",
-            Self::Unsupported => "unsupported",
+            Self::PluginScope => "plugin-scope",
+            Self::NameMismatch => "name-mismatch",
+            Self::MissingPackage => "missing-package",
+            Self::MissingPlugin => "missing-plugin",
+            Self::DuplicatePackage => "duplicate-package",
+            Self::DependencyCycle => "dependency-cycle",
+            Self::Git => "git",
         }
     }
 }
@@ -58,11 +70,11 @@ pub struct Label {
 }
 
 impl Error {
-    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>, span: Span) -> Self {
+    pub fn new(kind: ErrorKind, message: impl Into<String>, span: Span) -> Self {
         Self::unplaced(kind, message).with_label(span, "")
     }
 
-    pub(crate) fn unplaced(kind: ErrorKind, message: impl Into<String>) -> Self {
+    pub fn unplaced(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into(), labels: Vec::new(), help: None }
     }
 
@@ -71,12 +83,12 @@ impl Error {
         self
     }
 
-    pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
+    pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 
     /// Offers the known name nearest to `name`, or else lists some.
-    pub(crate) fn suggesting(self, name: &str, known: &[&str]) -> Self {
+    pub fn suggesting(self, name: &str, known: &[&str]) -> Self {
         const MOST_LISTED: usize = 12;
         if let Some(nearest) = nearest(name, known) {
             return self.with_help(format!("did you mean `{nearest}`?"));

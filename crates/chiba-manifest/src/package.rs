@@ -6,8 +6,8 @@ use crate::reader::{Node, Reader, Text};
 
 /// Leaves room, in a file system's 255 bytes, for the suffix of a temporary file.
 const LONGEST_NAME: usize = 200;
-/// The folder of artifacts, which lies beside the executable.
-const RESERVED_NAME: &str = "plugins";
+/// The folders that lie beside the executable.
+const RESERVED_NAMES: [&str; 2] = ["plugins", "failures"];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Package {
@@ -50,8 +50,8 @@ fn read_version(reader: &mut Reader, node: &Node<'_>) -> Option<Version> {
 
 /// Says why `name` cannot be a package's, and so its executable's.
 pub fn check_package_name(name: &str) -> Result<(), String> {
-    if name == RESERVED_NAME {
-        return Err("the folder of plugins' artifacts has that name".to_owned());
+    if RESERVED_NAMES.contains(&name) {
+        return Err("a folder beside the executable has that name".to_owned());
     }
     check_file_name(name)
 }

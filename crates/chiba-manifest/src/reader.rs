@@ -11,7 +11,7 @@ pub(crate) type Node<'i> = Spanned<DeValue<'i>>;
 
 /// A string of the manifest with its place.
 #[derive(Debug, Clone)]
-pub(crate) struct Text {
+pub struct Text {
     pub value: String,
     pub span: Span,
 }
@@ -21,7 +21,31 @@ pub(crate) struct Reader {
     pub errors: Vec<Error>,
 }
 
+/// Reads a document that may have only these sections. The errors come in the order of the text.
+pub(crate) fn read_document<T>(
+    text: &str,
+    sections: &[&str],
+    read: impl FnOnce(&mut Reader, &Table<'_>) -> T,
+) -> Result<T, Vec<Error>> {
+    let document = Table::parse(text).map_err(|error| {
+        vec![Error::new(ErrorKind::Syntax, error.message().trim_end(), error.span().unwrap_or_default())]
+    })?;
+    let mut reader = Reader::default();
+    reader.check_keys(document.get_ref(), sections);
+    let value = read(&mut reader, document.get_ref());
+    crate::error::or_sorted(value, reader.errors)
+}
+
 impl Reader {
+    /// The entries of a table that may be absent, in the order of the text.
+    pub fn entries<'a, 'i>(&mut self, node: Option<&'a Node<'i>>) -> Vec<(Text, &'a Node<'i>)> {
+        let entries = node.and_then(|node| self.table(node)).into_iter().flatten();
+        let mut entries: Vec<_> =
+            entries.map(|(key, node)| (Text { value: key.get_ref().to_string(), span: key.span() }, node)).collect();
+        entries.sort_by_key(|(key, _)| key.span.start);
+        entries
+    }
+
     pub fn table<'a, 'i>(&mut self, node: &'a Node<'i>) -> Option<&'a Table<'i>> {
         self.expect(node, "a table", node.get_ref().as_table())
     }
@@ -64,6 +88,10 @@ impl Reader {
     pub fn text(&mut self, node: &Node<'_>) -> Option<Text> {
         let value = self.expect(node, "a string", node.get_ref().as_str())?;
         Some(Text { value: value.to_owned(), span: node.span() })
+    }
+
+    pub fn boolean(&mut self, node: &Node<'_>) -> Option<bool> {
+        self.expect(node, "a boolean", node.get_ref().as_bool())
     }
 
     pub fn integer(&mut self, node: &Node<'_>) -> Option<i64> {

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use chiba_manifest::{Args, Available, DefaultFeatures, Enabled, Error, ErrorKind, Hook, Manifest, Selection};
+use chiba_manifest::{
+    Args, Available, BaseProfile, Enabled, Error, ErrorKind, Hook, Lock, Manifest, PluginSource, Selection, Workspace,
+    unify_features,
+};
 use serde_json::{Value, json};
 
 struct Fake(&'static str, &'static [Hook]);
@@ -18,6 +21,10 @@ impl Available for Fake {
 
     fn supports(&self, hook: Hook) -> bool {
         self.1.contains(&hook)
+    }
+
+    fn needs_root(&self) -> bool {
+        self.0 == "gpu-kernel"
     }
 
     fn check_args(&self, args: &Args) -> Result<(), String> {
@@ -48,7 +55,11 @@ fn parse(text: &str) -> Manifest {
 }
 
 fn resolve(text: &str, selection: Selection<'_>) -> Result<[Vec<Enabled<'static, Fake>>; 2], Vec<Error>> {
-    let chains = Manifest::parse(text, "folder")?.plugins.resolve(CATALOG, selection)?;
+    let tables = Manifest::parse(text, "folder")?.plugins;
+    for built_in in tables.dependencies.iter().filter(|entry| matches!(entry.source, PluginSource::BuiltIn)) {
+        built_in.find_in(CATALOG).map_err(|error| vec![error])?;
+    }
+    let chains = tables.chains.unwrap_or_default().resolve(CATALOG, selection)?;
     Ok([chains.before_bir, chains.before_lir])
 }
 
@@ -60,15 +71,20 @@ fn check_chains(fixture: &str, selection: Selection<'_>, expected: [&[&str]; 2])
 
 /// Each fixture is also tried as a Windows editor saves it.
 #[track_caller]
-fn check_error(fixture: &str, kind: ErrorKind, words: &str) {
+fn check_error_of<T>(read: impl Fn(&str) -> Result<T, Vec<Error>>, fixture: &str, kind: ErrorKind, words: &str) {
     let plain = expand(fixture);
     for marked in [format!("\u{feff}{}", plain.replace('\n', "\r\n")), plain] {
         let span = marked.find('«').unwrap()..marked.find('»').unwrap() - '«'.len_utf8();
-        let errors = resolve(&marked.replace(['«', '»'], ""), RELEASE).err().expect("an error");
+        let errors = read(&marked.replace(['«', '»'], "")).err().expect("an error");
         let [error] = &errors[..] else { panic!("{errors:#?}") };
         assert_eq!((error.kind, &error.labels[0].span), (kind, &span), "{error:#?}");
         assert!(format!("{} {:?}", error.message, error.help).contains(words), "{error:#?}");
     }
+}
+
+#[track_caller]
+fn check_error(fixture: &str, kind: ErrorKind, words: &str) {
+    check_error_of(|text| resolve(text, RELEASE), fixture, kind, words);
 }
 
 #[test]
@@ -172,19 +188,95 @@ fn deep_nesting_is_an_error_and_no_overflow() {
 }
 
 #[test]
-fn dependencies_and_workspaces_are_refused_unless_empty() {
-    check_chains("[dependencies]\n[plugins.dependencies]", DEV, [&[], &[]]);
-    check_error("[dependencies]\n«geo» = { path = '../geo' }", ErrorKind::Unsupported, "dependencies");
-    check_error("[plugins.dependencies]\n«audit» = { path = 'a' }", ErrorKind::Unsupported, "plugins from");
-    check_error("[[workspace.«members»]]\npath = 'a'", ErrorKind::Unsupported, "workspaces");
+fn an_empty_plugins_table_is_a_chain_and_a_missing_one_is_not() {
+    assert!(parse("[chiba.plugins]").plugins.chains.is_some() && parse("[chiba]").plugins.chains.is_none());
 }
 
 #[test]
-fn features_turn_on_others_even_in_a_cycle() {
-    let features = parse("[features]\ndefault = ['b']\na = ['c']\nb = []\nc = ['a']").features;
-    assert_eq!(features.enable(&[], DefaultFeatures::On).unwrap(), ["b"]);
-    assert_eq!(features.enable(&["c".to_owned()], DefaultFeatures::Off).unwrap(), ["a", "c"]);
-    assert_eq!(features.enable(&["z".to_owned()], DefaultFeatures::On).unwrap_err()[0].kind, ErrorKind::UnknownFeature);
+fn target_scope_is_refused_outside_the_root() {
+    let as_dependency = |text: &str| {
+        let chains = parse(text).plugins.chains.unwrap().resolve(CATALOG, DEV)?;
+        Err::<(), _>(chains.check_outside_root("geo", "app"))
+    };
+    check_error_of(as_dependency, "@bir 'audit'\n@bir «'gpu-kernel'»", ErrorKind::PluginScope, "`geo`");
+}
+
+#[test]
+fn a_dependency_needs_a_path() {
+    use ErrorKind::{InvalidValue, MissingKey, UnknownFeature, UnknownKey};
+    check_error("[dependencies]\ngeo = «'1.0'»", InvalidValue, "path = ");
+    check_error("[dependencies]\ngeo = «{ features = [] }»", MissingKey, "`path`");
+    check_error("[dependencies]\ngeo = { path = 'a', «default_features» = false }", UnknownKey, "`default-features`");
+    check_error("[dependencies]\ngeo = { path = 'a', default-features = «0» }", InvalidValue, "a boolean");
+    check_error("[dependencies]\ngeo = { path = 'a' }\n[features]\na = [«'goe/a'»]", UnknownFeature, "mean `geo`");
+    check_error("[[«workspace».members]]\npath = 'a'", UnknownKey, "chiba.workspace.toml");
+}
+
+#[test]
+fn a_plugin_has_one_source() {
+    use ErrorKind::{InvalidValue, MissingKey, PluginVersion, UnknownKey, UnknownPlugin};
+    check_chains("[plugins.dependencies]\nwasm = '1.2'\naudit = { version = '1' }", DEV, [&[], &[]]);
+    for (entry, kind, words) in [
+        ("wasm = «'2'»", PluginVersion, "1.2.0"),
+        ("«wsam» = '1'", UnknownPlugin, "mean `wasm`"),
+        ("a = «{}»", MissingKey, "`path`"),
+        ("a = { «pth» = 'a' }", UnknownKey, "mean `path`"),
+        ("a = { path = 'a', git = «'b'» }", InvalidValue, "not both"),
+        ("a = { path = 'a', «rev» = 'b' }", InvalidValue, "only with `git`"),
+        ("a = { git = 'a', rev = 'b', tag = «'c'» }", InvalidValue, "only one"),
+        ("a = { git = «'--help'» }", InvalidValue, "begin with `-`"),
+        ("a = { git = 'a', rev = «'-h'» }", InvalidValue, "begin with `-`"),
+        ("a = { git = «'ext::true'» }", InvalidValue, "remote helper"),
+        ("«'../a'» = { path = 'a' }", InvalidValue, "cannot name a plugin"),
+    ] {
+        check_error(&format!("[plugins.dependencies]\n{entry}"), kind, words);
+    }
+}
+
+#[test]
+fn a_profile_inherits_from_a_built_in_one() {
+    let profiles = parse("[profile.bench]\ninherits = 'release'\n[profile.ci]").profiles;
+    let release = Some(BaseProfile::Release);
+    assert_eq!(["bench", "release", "ci"].map(|name| profiles.base_of(name)), [release, release, None]);
+    check_error("[profile.ci]\ninherits = «'relaese'»", ErrorKind::InvalidValue, "mean `release`");
+    check_error("[profile.dev]\ninherits = «'release'»", ErrorKind::InvalidValue, "built in");
+}
+
+#[test]
+fn a_workspace_lists_its_members() {
+    let workspace = Workspace::parse("[[workspace.members]]\npath = 'b'\n[[workspace.members]]\npath = 'a'").unwrap();
+    assert_eq!(workspace.members.iter().map(|member| &member.value).collect::<Vec<_>>(), ["b", "a"]);
+    check_error_of(Workspace::parse, "[[workspace.members]]\n«pth» = 'a'", ErrorKind::UnknownKey, "mean `path`");
+    check_error_of(Workspace::parse, "[«package»]", ErrorKind::UnknownKey, "`workspace`");
+    assert_eq!(Workspace::parse("").unwrap_err()[0].kind, ErrorKind::MissingKey);
+}
+
+#[test]
+fn features_are_unified_across_packages_even_in_a_cycle() {
+    let manifests = [
+        (
+            "app",
+            "[dependencies]\ngeo = { path = 'g', default-features = false }\nui = { path = 'u' }
+            [features]\ndefault = ['b']\na = ['c', 'geo/x']\nb = []\nc = ['a']",
+        ),
+        ("geo", "[features]\ndefault = ['z']\nx = []\ny = []\nz = []"),
+        ("ui", "[dependencies]\ngeo = { path = 'g', features = ['y'], default-features = false }"),
+    ]
+    .map(|(name, text)| (name, parse(text)));
+    let find = |name: &str| &manifests.iter().find(|(other, _)| *other == name).unwrap().1;
+    let unified = |root, requests: &[_]| json!(unify_features(root, requests, find));
+    assert_eq!(unified("app", &[("app", "default")]), json!({ "app": ["b"], "geo": ["y"], "ui": [] }));
+    assert_eq!(unified("app", &[("app", "c")]), json!({ "app": ["a", "c"], "geo": ["x", "y"], "ui": [] }));
+    assert_eq!(unified("geo", &[("app", "c")]), json!({ "geo": [] }));
+}
+
+#[test]
+fn a_lock_file_reads_back_and_refuses_another_format() {
+    let pin = "[[plugin]]\nname = 'a'\nmanifest = 'chiba.toml'\ngit = '../a \"b\"'\nbranch = 'main'\ncommit =";
+    let lock = Lock::parse(&format!("version = 1\n{pin} '{}'", "a".repeat(40))).unwrap();
+    assert_eq!((lock.pins.len(), Lock::parse(&lock.to_string())), (1, Ok(lock.clone())));
+    check_error_of(Lock::parse, &format!("version = 1\n{pin} «'../up'»"), ErrorKind::InvalidValue, "a commit");
+    check_error_of(Lock::parse, "version = «2»\nnew = 1", ErrorKind::InvalidValue, "format 2");
 }
 
 #[test]

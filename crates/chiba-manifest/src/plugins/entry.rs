@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use semver::{Version, VersionReq};
 use serde_json::Value;
 
 use super::order::DEFAULT_PATH;
-use super::{Args, Available, Enabled, Hook, Selection};
+use super::requirement::Requirement;
+use super::{Args, Available, Chains, Enabled, Hook, LeftOut, Selection};
 use crate::reader::{Node, Reader, Text};
 use crate::{Error, ErrorKind, Span};
 
@@ -17,7 +17,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 pub(super) struct Entry {
     pub hook: Hook,
     pub name: Text,
-    version: Option<(VersionReq, Text)>,
+    version: Option<Requirement>,
     args: Option<WrittenArgs>,
     profile_args: BTreeMap<String, WrittenArgs>,
     when: Condition,
@@ -42,7 +42,7 @@ impl Entry {
         let table = reader.record(node, &["name", "version", "args", "profile", "when", "timeout-ms"])?;
         Some(Self {
             hook,
-            version: table.get("version").and_then(|node| read_requirement(reader, node)),
+            version: table.get("version").and_then(|node| Requirement::read(reader, node)),
             args: table.get("args").and_then(|node| WrittenArgs::read(reader, node)),
             profile_args: table.get("profile").and_then(|node| read_profiles(reader, node)).unwrap_or_default(),
             when: table.get("when").and_then(|node| Condition::read(reader, node)).unwrap_or_default(),
@@ -51,31 +51,32 @@ impl Entry {
         })
     }
 
-    /// The plugin with its arguments, or nothing if `when` rules it out.
+    /// Adds the plugin to its hook's chain, or to those that `when` rules out.
     pub fn resolve<'a, P: Available>(
         &self,
         catalog: &'a [P],
         selection: Selection<'_>,
-    ) -> Result<Option<Enabled<'a, P>>, Error> {
+        chains: &mut Chains<'a, P>,
+    ) -> Result<(), Error> {
         let plugin = self.find(catalog)?;
         self.check_hook(plugin)?;
         if !self.when.holds(selection) {
-            return Ok(None);
+            chains.left_out.push(LeftOut { plugin, hook: self.hook, when: self.when.terms() });
+            return Ok(());
         }
-        Ok(Some(Enabled { plugin, args: self.checked_args(plugin, selection.profile)?, timeout: self.timeout }))
+        let args = self.checked_args(plugin, selection.profile)?;
+        let chain = match self.hook {
+            Hook::BeforeBir => &mut chains.before_bir,
+            Hook::BeforeLir => &mut chains.before_lir,
+        };
+        chain.push(Enabled { plugin, args, timeout: self.timeout, span: self.name.span.clone() });
+        Ok(())
     }
 
     fn find<'a, P: Available>(&self, catalog: &'a [P]) -> Result<&'a P, Error> {
-        let named: Vec<_> = catalog.iter().filter(|plugin| plugin.name() == self.name.value).collect();
-        let Some(first) = named.first() else { return Err(unknown_plugin(&self.name, catalog)) };
-        let Some((requirement, written)) = &self.version else { return Ok(first) };
-        let meets = |plugin: &&P| Version::parse(plugin.version()).is_ok_and(|version| requirement.matches(&version));
-        named.iter().copied().find(meets).ok_or_else(|| {
-            let message = format!("no version of plugin `{}` meets `{}`", self.name.value, written.value);
-            let versions: Vec<_> = named.iter().map(|plugin| plugin.version()).collect();
-            Error::new(ErrorKind::PluginVersion, message, written.span.clone())
-                .with_help(format!("it is available as {}", versions.join(", ")))
-        })
+        let plugin = catalog.iter().find(|plugin| plugin.name() == self.name.value);
+        let plugin = plugin.ok_or_else(|| unknown_plugin(&self.name, catalog))?;
+        self.version.as_ref().map_or(Ok(()), |version| version.check(plugin)).map(|()| plugin)
     }
 
     fn check_hook(&self, plugin: &impl Available) -> Result<(), Error> {
@@ -124,14 +125,6 @@ fn merge(base: &mut Args, overlay: &Args) {
     }
 }
 
-fn read_requirement(reader: &mut Reader, node: &Node<'_>) -> Option<(VersionReq, Text)> {
-    let text = reader.text(node)?;
-    match VersionReq::parse(&text.value) {
-        Ok(requirement) => Some((requirement, text)),
-        Err(fault) => reader.invalid(format!("`{}` is not a version requirement: {fault}", text.value), text.span),
-    }
-}
-
 fn read_profiles(reader: &mut Reader, node: &Node<'_>) -> Option<BTreeMap<String, WrittenArgs>> {
     let profiles = reader.table(node)?.iter().filter_map(|(name, node)| {
         let args = reader.record(node, &["args"])?.get("args")?;
@@ -154,11 +147,17 @@ impl WrittenArgs {
 }
 
 impl Condition {
+    const KEYS: [&str; 3] = ["profile", "feature", "target"];
+
     fn read(reader: &mut Reader, node: &Node<'_>) -> Option<Self> {
-        const KEYS: [&str; 3] = ["profile", "feature", "target"];
-        let table = reader.record(node, &KEYS)?;
-        let [profile, feature, target] = KEYS.map(|key| Some(reader.text(table.get(key)?)?.value));
+        let table = reader.record(node, &Self::KEYS)?;
+        let [profile, feature, target] = Self::KEYS.map(|key| Some(reader.text(table.get(key)?)?.value));
         Some(Self { profile, feature, target })
+    }
+
+    fn terms(&self) -> Vec<(&'static str, String)> {
+        let values = [&self.profile, &self.feature, &self.target];
+        Self::KEYS.into_iter().zip(values).filter_map(|(key, value)| Some((key, value.clone()?))).collect()
     }
 
     fn holds(&self, selection: Selection<'_>) -> bool {
