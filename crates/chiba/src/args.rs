@@ -5,13 +5,13 @@ use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use chiba_manifest::BaseProfile;
 use chiba_pipeline::Goal;
 use clap::error::ErrorKind;
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::status::Status;
 
-pub const RELEASE_PROFILE: &str = "release";
 const WASM_NAMES: [&str; 3] = ["wasm", "wasm-unknown-wasi", "wasm32-wasip1"];
 /// Each worker reserves a large stack, so a mistyped `-j` must not be taken at its word.
 const MOST_JOBS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
@@ -40,6 +40,49 @@ pub enum Command {
     Watch(Task),
     /// Print one layer of the program
     Emit(Emit),
+    /// List, make or debug plugins
+    #[command(subcommand)]
+    Plugin(PluginCommand),
+}
+
+#[derive(Debug, Subcommand)]
+pub enum PluginCommand {
+    /// Show the plugins that each package goes through
+    List(Input),
+    /// Make a plugin that works
+    New(NewPlugin),
+    /// Make a call in which a plugin failed again
+    Replay {
+        /// A file that a build saved under failures/
+        file: PathBuf,
+    },
+}
+
+#[derive(Debug, Args)]
+pub struct NewPlugin {
+    /// The folder to make, which also names the plugin
+    pub name: PathBuf,
+    /// What it is written in
+    #[arg(long, default_value = "python")]
+    pub lang: Language,
+    /// Where it runs
+    #[arg(long, default_value = "before-bir")]
+    pub hook: HookName,
+    /// The folder of the chiba-plugin crate, for Rust [default: the one this compiler was built with]
+    #[arg(long, value_name = "PATH")]
+    pub chiba_plugin: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Language {
+    Python,
+    Rust,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum HookName {
+    BeforeBir,
+    BeforeLir,
 }
 
 #[derive(Debug, Subcommand)]
@@ -72,7 +115,7 @@ pub enum Task {
 
 #[derive(Debug, Args)]
 pub struct Input {
-    /// A .chiba file or a package [default: the nearest package at or above this folder]
+    /// A .chiba file, a package or a workspace [default: the nearest manifest at or above this folder]
     pub path: Option<PathBuf>,
 }
 
@@ -191,7 +234,8 @@ impl Task {
 
 impl Options {
     pub fn profile(&self) -> &str {
-        if self.release { RELEASE_PROFILE } else { self.profile.as_deref().unwrap_or("dev") }
+        let base = if self.release { BaseProfile::Release } else { BaseProfile::Dev };
+        self.profile.as_deref().unwrap_or(base.name())
     }
 
     pub fn features(&self) -> Vec<String> {

@@ -5,7 +5,8 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use chiba_manifest::{Available, Hook};
-use chiba_plugin::{Args, Metadata, Plugin};
+use chiba_plugin::{Args, Metadata, Plugin, Scope};
+use chiba_plugin_process::ProcessPlugin;
 
 #[derive(Debug, Clone, Default)]
 pub struct Catalog(Vec<Registered>);
@@ -14,26 +15,62 @@ pub struct Catalog(Vec<Registered>);
 pub struct Registered {
     /// The session knows a plugin by this pointer, so every configuration shares it.
     pub plugin: Arc<dyn Plugin>,
-    metadata: Metadata,
+    /// The same plugin, if it runs in another process.
+    pub process: Option<Arc<ProcessPlugin>>,
+    pub metadata: Metadata,
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Origin {
+    BuiltIn,
+    /// Relative to the project's folder.
+    Path(String),
+    Git {
+        url: String,
+        commit: String,
+    },
 }
 
 impl Catalog {
     pub fn register(&mut self, plugin: impl Plugin + 'static) {
         let metadata = plugin.metadata();
-        self.0.retain(|other| other.metadata.name != metadata.name);
-        self.0.push(Registered { plugin: Arc::new(plugin), metadata });
+        self.insert(Registered { plugin: Arc::new(plugin), process: None, metadata, origin: Origin::BuiltIn });
+    }
+
+    /// It takes the place of any plugin with the same name.
+    pub fn insert(&mut self, plugin: Registered) {
+        self.0.retain(|other| other.name() != plugin.name());
+        self.0.push(plugin);
     }
 
     pub fn plugins(&self) -> &[Registered] {
         &self.0
     }
 
-    /// The source attributes that any of the plugins reads, sorted.
-    pub fn attributes(&self) -> Vec<String> {
-        let mut attributes: Vec<_> = self.0.iter().flat_map(|entry| &entry.metadata.attributes).cloned().collect();
-        attributes.sort_unstable();
-        attributes.dedup();
-        attributes
+    pub fn find(&self, name: &str) -> Option<&Registered> {
+        self.0.iter().find(|plugin| plugin.name() == name)
+    }
+
+    /// The source attributes that any of the plugins reads.
+    pub fn attributes(&self) -> impl Iterator<Item = String> {
+        self.0.iter().flat_map(|entry| &entry.metadata.attributes).cloned()
+    }
+}
+
+impl Registered {
+    pub fn process(plugin: Arc<ProcessPlugin>, origin: Origin) -> Self {
+        Self { metadata: plugin.metadata(), process: Some(plugin.clone()), plugin, origin }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BuiltIn => f.write_str("built-in"),
+            Self::Path(folder) => write!(f, "path {}", if folder.is_empty() { "." } else { folder }),
+            Self::Git { url, commit } => write!(f, "git {url} {commit}"),
+        }
     }
 }
 
@@ -51,6 +88,11 @@ impl Available for Registered {
             Hook::BeforeBir => chiba_plugin::Hook::BeforeBir,
             Hook::BeforeLir => chiba_plugin::Hook::BeforeLir,
         })
+    }
+
+    /// A dependency's entry for a plugin with a link step is ignored, whatever its scope.
+    fn needs_root(&self) -> bool {
+        self.metadata.scope == Scope::Target && !self.metadata.has_link_step
     }
 
     fn check_args(&self, args: &Args) -> Result<(), String> {

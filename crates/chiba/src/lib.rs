@@ -23,11 +23,14 @@ mod bug;
 mod catalog;
 mod commands;
 mod driver;
+mod interrupt;
 mod output;
 mod problem;
 mod program;
 mod project;
 mod report;
+mod shell;
+mod stack;
 mod status;
 mod watch;
 
@@ -83,6 +86,10 @@ impl Compiler {
             Ok(cli) => commands::execute(cli, &self.catalog, process),
             Err(status) => status,
         });
+        // In a shared process, others may be building, and this command's plugins have been dropped.
+        if process == Process::Owned {
+            chiba_plugin_process::kill_all();
+        }
         status.into()
     }
 }

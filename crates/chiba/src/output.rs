@@ -52,14 +52,45 @@ impl Executable {
     }
 }
 
+/// A file that is written under another name, and then put in its place. It is removed on drop.
+pub struct Staged {
+    path: PathBuf,
+    destination: PathBuf,
+    _folder: TempDir,
+}
+
+impl Staged {
+    pub fn for_file(destination: &Path) -> Result<Self, Problem> {
+        let folder = TempDir::new_in(destination.parent().unwrap_or(destination));
+        let folder = folder.map_err(problem::cannot("write", destination))?;
+        let path = folder.path().join(destination.file_name().unwrap_or_default());
+        Ok(Self { path, destination: destination.to_owned(), _folder: folder })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn publish(self) -> Result<(), Problem> {
+        fs::rename(&self.path, &self.destination).map_err(problem::cannot("write", &self.destination))
+    }
+}
+
+pub fn cache_override() -> Option<PathBuf> {
+    variable("CHIBA_CACHE_DIR")
+}
+
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
 pub fn profile_folder(root: &Path, options: &Options) -> PathBuf {
     root.join(OUTPUT_FOLDER).join(options.target.name()).join(options.profile())
 }
 
 /// A lone file has no `target/`, so it builds into a folder of its own in the user's cache.
 pub fn lone_folder(file: &Path, options: &Options) -> Result<PathBuf, Problem> {
-    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let cache = variable("CHIBA_CACHE_DIR")
+    let cache = cache_override()
         .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("chiba")))
         .or_else(|| Some(std::env::home_dir()?.join(".cache/chiba")))
         .ok_or_else(|| problem::error_with_help("bad-output", "there is no home folder to build in", "give `--out`"))?;
@@ -81,7 +112,7 @@ pub fn sync_artifacts(profile_folder: &Path, artifacts: &[PluginArtifact]) -> Re
     Ok(())
 }
 
-fn remove_all_but(folder: &Path, kept: &FxHashSet<&Path>) -> Result<(), Problem> {
+pub fn remove_all_but(folder: &Path, kept: &FxHashSet<&Path>) -> Result<(), Problem> {
     for entry in WalkDir::new(folder).follow_root_links(false).contents_first(true).into_iter().flatten() {
         let removal = match entry.path() {
             path if entry.file_type().is_dir() => fs::remove_dir(path),
@@ -97,7 +128,7 @@ fn remove_all_but(folder: &Path, kept: &FxHashSet<&Path>) -> Result<(), Problem>
 }
 
 /// A reader sees the old contents or the new, never a part.
-fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;

@@ -25,6 +25,14 @@ pub fn error_with_help(code: &'static str, message: impl Into<String>, help: imp
     Box::new(Diagnostic { help: Some(help.into()), ..*error(code, message) })
 }
 
+pub fn as_warning(problem: Diagnostic) -> Diagnostic {
+    Diagnostic { severity: Severity::Warning, ..problem }
+}
+
+pub fn no_thread(cause: io::Error) -> Problem {
+    error("io", format!("cannot start a thread: {cause}"))
+}
+
 /// For `map_err`: "cannot `verb` `path`", with the system's reason.
 pub fn cannot(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> Problem {
     move |cause| error("io", format!("cannot {verb} `{}`: {cause}", path.display()))

@@ -1,7 +1,7 @@
 //! Starts a built program.
 
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 
 use crate::output::Executable;
@@ -22,11 +22,22 @@ pub fn exit_code(status: ExitStatus) -> u8 {
     status.code().or_else(|| Some(128 + status.signal()?)).map_or(u8::MAX, |code| code as u8)
 }
 
+/// Keeps a tool and its children from asking questions on our terminal. Ctrl-C then misses it, so it ends with us.
+pub fn leave_terminal(command: &mut Command) {
+    let new_session = || {
+        // SAFETY: it takes no arguments and touches no memory.
+        unsafe { libc::setsid() };
+        Ok(())
+    };
+    // SAFETY: the closure makes one system call, which neither allocates nor locks.
+    unsafe { command.pre_exec(new_session) };
+    #[cfg(target_os = "linux")]
+    end_with_this_thread(command);
+}
+
 /// Leaves no program running even if the compiler is killed outright.
 #[cfg(target_os = "linux")]
 fn end_with_this_thread(command: &mut Command) {
-    use std::os::unix::process::CommandExt;
-
     let parent = std::process::id();
     let ask_for_signal = move || {
         // SAFETY: this request takes one integer and touches no memory.

@@ -1,18 +1,16 @@
 //! `chiba emit`.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::{panic, thread};
 
 use chiba_pipeline::{Goal, Layer};
 
 use crate::args::{Emit, EmitLayer};
 use crate::driver::Driver;
-use crate::problem::{self, Problem};
+use crate::problem::Problem;
 use crate::project::{Kind, Sources};
 use crate::report::{Reporter, Verdict, printable};
-
-/// The parser recurses as deep as the source nests.
-const PARSER_STACK_BYTES: usize = 512 << 20;
+use crate::stack;
 
 pub fn print(request: &Emit, driver: &mut Driver, reporter: &Reporter) -> Verdict {
     let layer = match request.layer {
@@ -22,35 +20,43 @@ pub fn print(request: &Emit, driver: &mut Driver, reporter: &Reporter) -> Verdic
         EmitLayer::Lir => Layer::Lir,
     };
     let mut verdict = driver.compile(Goal::Check);
-    let text = verdict.attempt(|| driver.session.emit(layer, request.def.as_deref(), request.after.as_deref()));
-    if let Some(text) = text {
+    if let Some(text) = verdict.attempt(|| text_of_roots(request, layer, driver)) {
         reporter.emit(&text);
     }
     verdict
 }
 
+/// A definition or a plugin need only be known to one root.
+fn text_of_roots(request: &Emit, layer: Layer, driver: &mut Driver) -> Result<String, Problem> {
+    let (mut texts, mut refusal) = (Vec::new(), None);
+    for (root, session) in driver.sessions() {
+        match session.emit(layer, request.def.as_deref(), request.after.as_deref()) {
+            Ok(text) => texts.push((root, text)),
+            Err(problem) => _ = refusal.get_or_insert(problem),
+        }
+    }
+    match (&texts[..], refusal) {
+        ([], Some(problem)) => Err(problem),
+        ([(_, text)], _) => Ok(text.clone()),
+        _ => Ok(texts.iter().map(|(root, text)| format!("// root {}\n{text}", printable(root))).collect()),
+    }
+}
+
 /// There is a tree even for a file with errors, so it is printed whatever the verdict.
 fn print_syntax(driver: &mut Driver, reporter: &Reporter) -> Verdict {
     let mut verdict = driver.compile(Goal::Syntax);
-    match dump_on_big_stack(&driver.sources, &driver.project.kind) {
+    let (sources, kind) = (&driver.sources, &driver.project.kind);
+    match stack::on_deep_stack(|| dump(sources, kind)) {
         Ok(text) => reporter.emit(&text),
         Err(problem) => verdict.diagnostics.push(*problem),
     }
     verdict
 }
 
-fn dump_on_big_stack(sources: &Sources, kind: &Kind) -> Result<String, Problem> {
-    thread::scope(|scope| {
-        let parser = thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn_scoped(scope, || dump(sources, kind));
-        let parser = parser.map_err(|cause| problem::error("io", format!("cannot start a thread: {cause}")))?;
-        Ok(parser.join().unwrap_or_else(|payload| panic::resume_unwind(payload)))
-    })
-}
-
-fn dump(sources: &Sources, kind: &Kind) -> String {
+fn dump(sources: &BTreeMap<String, Sources>, kind: &Kind) -> String {
     let mut trees = String::new();
-    for (name, text) in sources.texts() {
-        if *kind == Kind::Package {
+    for (name, text) in sources.values().flat_map(|sources| &sources.texts) {
+        if !matches!(kind, Kind::LoneFile(_)) {
             _ = writeln!(trees, "// {}", printable(name));
         }
         trees.push_str(&chiba_syntax::parse(text).dump(text));

@@ -2,6 +2,7 @@
 
 mod emit;
 mod new;
+mod plugin;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -23,12 +24,15 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
     let summary = match command {
         Command::Watch(_) => Summary::Rebuild,
         Command::Once(Task::Check { .. } | Task::Build { .. }) => Summary::Always,
-        Command::Once(Task::Run { .. }) | Command::Emit(_) | Command::New { .. } => Summary::OfDiagnostics,
+        Command::Once(Task::Run { .. }) | Command::Emit(_) | Command::New { .. } | Command::Plugin(_) => {
+            Summary::OfDiagnostics
+        }
     };
     let reporter = Arc::new(Reporter::new(&options, summary));
-    let settings = Settings { options, catalog: catalog.clone() };
+    let settings = Settings { options, catalog: catalog.clone(), process };
     match command {
         Command::New { name } => new::create(&name, &reporter),
+        Command::Plugin(command) => plugin::execute(command, settings, &reporter),
         Command::Watch(task) => watch::watch(task, settings, reporter),
         Command::Once(task) => OneShot { reporter, process, started }.perform(&task, settings),
         Command::Emit(request) => OneShot { reporter: reporter.clone(), process, started }.build(
@@ -73,6 +77,7 @@ impl OneShot {
         if self.process == Process::Owned {
             // Freeing a large program's database takes long, and the process is about to end.
             std::mem::forget(driver);
+            chiba_plugin_process::kill_all();
         }
         status
     }

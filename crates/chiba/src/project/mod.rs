@@ -1,5 +1,10 @@
-//! What is being built: where it lies, its settings and its sources.
+//! What is being built: where it lies, its packages, their plugins and their sources.
 
+mod git;
+mod graph;
+mod pins;
+mod plugins;
+mod reading;
 mod scan;
 mod settings;
 mod sources;
@@ -10,9 +15,12 @@ use std::path::{self, Path, PathBuf};
 
 use chiba_manifest::{PACKAGE_FILE, SOURCE_EXTENSION, WORKSPACE_FILE};
 
-pub use scan::{Lookout, Unwatched, child_name};
-pub use settings::Settings;
-pub use sources::{Change, Sources};
+pub use graph::{Graph, PackageNode};
+pub use plugins::ProcessPlugins;
+pub use reading::{Input, Reading, relative_name};
+pub use scan::{Lookout, Role, Unwatched, child_name};
+pub use settings::{ChainOwner, PackagePlan, Plan, Settings};
+pub use sources::{Change, Sources, Territory};
 pub use text::read_text;
 
 use crate::problem::{self, Problem};
@@ -29,6 +37,7 @@ pub struct Project {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Kind {
     Package,
+    Workspace,
     /// A source with no manifest, by its name in the root.
     LoneFile(PathBuf),
 }
@@ -43,13 +52,19 @@ impl Project {
         if name == PACKAGE_FILE {
             Self::new(folder, Kind::Package)
         } else if name == WORKSPACE_FILE {
-            Err(workspace_refused(path))
+            Self::new(folder, Kind::Workspace)
         } else if name.to_string_lossy().ends_with(SOURCE_EXTENSION) {
             Self::new(folder, Kind::LoneFile(name.into()))
         } else {
             let message = format!("`{}` is neither a `{SOURCE_EXTENSION}` file nor a package", path.display());
             Err(problem::error("bad-path", message))
         }
+    }
+
+    /// A package's folder, by way of the root if it lies within.
+    pub fn folder_of(&self, package: &PackageNode) -> PathBuf {
+        let inside = self.root.canonicalize().ok().and_then(|root| package.folder.strip_prefix(root).ok());
+        inside.map_or_else(|| package.folder.clone(), |inside| self.root.join(inside))
     }
 
     fn nearest() -> Result<Self, Problem> {
@@ -62,7 +77,7 @@ impl Project {
 
     fn in_folder(folder: &Path) -> Result<Self, Problem> {
         if folder.join(WORKSPACE_FILE).exists() {
-            Err(workspace_refused(&folder.join(WORKSPACE_FILE)))
+            Self::new(folder, Kind::Workspace)
         } else if folder.join(PACKAGE_FILE).exists() {
             Self::new(folder, Kind::Package)
         } else {
@@ -80,13 +95,4 @@ fn no_manifest(relation: &str, folder: &Path) -> Problem {
     let message = format!("there is no `{PACKAGE_FILE}` {relation} `{}`", folder.display());
     let help = format!("name a `{SOURCE_EXTENSION}` file or a package, or make one with `chiba new NAME`");
     problem::error_with_help("no-manifest", message, help)
-}
-
-fn workspace_refused(manifest: &Path) -> Problem {
-    let mut problem = problem::error_with_help("unsupported", "workspaces are not supported yet", "name one package");
-    if let Ok(text) = read_text(manifest, WORKSPACE_FILE) {
-        let first_line = text.find(['\r', '\n']).unwrap_or(text.len());
-        problem.labels.push(problem::label(WORKSPACE_FILE, &text, 0..first_line, ""));
-    }
-    problem
 }

@@ -4,33 +4,49 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ffi::OsStr;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{fs, io};
 
-use chiba_manifest::SourceSet;
+use chiba_plugin_process::Description;
 use rustc_hash::FxHashSet;
 
+use super::Territory;
 use crate::problem::{self, Problem};
+
+/// Why a folder is read.
+#[derive(Clone)]
+pub enum Role {
+    Sources(Arc<Territory>),
+    Plugin(Arc<Description>),
+}
 
 /// Hears of each place just before it is read.
 pub trait Lookout {
-    /// `real` has no links in it; `name` is relative to the root.
-    fn folder(&mut self, real: &Path, name: &str);
+    /// `real` has no links in it; `name` is relative to the package's or the plugin's folder.
+    fn folder(&mut self, real: &Path, name: &str, role: Role);
 
     /// What `path` leads to matters, and so does every link on the way.
     fn follow(&mut self, path: &Path);
+
+    /// Grows with each folder in which an earlier change would have gone unnoticed.
+    fn watches_begun(&self) -> usize;
 }
 
 pub struct Unwatched;
 
 impl Lookout for Unwatched {
-    fn folder(&mut self, _real: &Path, _name: &str) {}
+    fn folder(&mut self, _real: &Path, _name: &str, _role: Role) {}
 
     fn follow(&mut self, _path: &Path) {}
+
+    fn watches_begun(&self) -> usize {
+        0
+    }
 }
 
 #[derive(Default)]
 pub struct Found {
-    /// The path to read for each name.
+    /// The path to read for each full name.
     pub files: BTreeMap<String, PathBuf>,
     /// The files that are sources by way of a link.
     pub link_targets: FxHashSet<PathBuf>,
@@ -38,7 +54,7 @@ pub struct Found {
 }
 
 struct Scan<'a> {
-    set: &'a SourceSet,
+    set: &'a Arc<Territory>,
     lookout: &'a mut dyn Lookout,
     /// Real paths, so that what has several names counts once and a loop of links ends.
     seen: FxHashSet<PathBuf>,
@@ -48,7 +64,7 @@ struct Scan<'a> {
     found: Found,
 }
 
-pub fn scan(root: &Path, set: &SourceSet, lookout: &mut dyn Lookout) -> Found {
+pub fn scan(root: &Path, set: &Arc<Territory>, lookout: &mut dyn Lookout) -> Found {
     let (seen, folders, links, found) = Default::default();
     let mut scan = Scan { set, lookout, seen, folders, links, found };
     scan.add_folder(root.canonicalize().unwrap_or_else(|_| root.to_owned()), String::new());
@@ -65,7 +81,7 @@ pub fn scan(root: &Path, set: &SourceSet, lookout: &mut dyn Lookout) -> Found {
 
 impl Scan<'_> {
     fn list(&mut self, folder: &Path, folder_name: &str) {
-        self.lookout.folder(folder, folder_name);
+        self.lookout.folder(folder, folder_name, Role::Sources(self.set.clone()));
         let mut entries = match fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>) {
             Ok(entries) => entries,
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => return,
@@ -101,7 +117,10 @@ impl Scan<'_> {
                 self.found.link_targets.insert(real.clone());
                 self.add_file(real, name);
             }
-            Err(cause) => self.found.problems.push(problem::cannot("follow the link", Path::new(&name))(cause)),
+            Err(cause) => {
+                let name = self.set.full_name(&name);
+                self.found.problems.push(problem::cannot("follow the link", Path::new(&name))(cause));
+            }
         }
     }
 
@@ -113,12 +132,12 @@ impl Scan<'_> {
 
     fn add_file(&mut self, real: PathBuf, name: String) {
         if self.seen.insert(real.clone()) {
-            self.found.files.insert(name, real);
+            self.found.files.insert(self.set.full_name(&name), real);
         }
     }
 }
 
-/// The name, relative to the root, of an entry in `folder`. Bytes that are not UTF-8 are spelt out, so names differ.
+/// The name of an entry in `folder`. Bytes that are not UTF-8 are spelt out, so names differ.
 pub fn child_name(folder: &str, entry: &OsStr) -> String {
     let mut name = if folder.is_empty() { String::new() } else { format!("{folder}/") };
     for chunk in entry.as_encoded_bytes().utf8_chunks() {

@@ -1,76 +1,216 @@
-//! Joins the manifest and the command line into a session's configuration.
+//! Joins the manifests and the command line into what one root is built with.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
 
-use chiba_manifest::{DefaultFeatures, Enabled, Manifest, PACKAGE_FILE, Package, Plugins, Selection};
-use chiba_pipeline::{Allocator, ChainEntry, Config, Diagnostic, Optimization};
+use chiba_manifest::{
+    BaseProfile, Chains, DEFAULT_FEATURES, Enabled, Error, ErrorKind, Plugins, Selection, unify_features,
+};
+use chiba_pipeline::{Allocator, ChainEntry, Config, Diagnostic, Lowering, Optimization, PackageConfig, PackageName};
 use chiba_plugin::Build;
 
-use crate::args::{Options, RELEASE_PROFILE};
+use super::Kind;
+use super::graph::{Graph, PackageNode};
+use super::reading::File;
+use crate::Process;
+use crate::args::Options;
 use crate::catalog::{Catalog, Registered};
-use crate::problem;
 
 /// What the command line contributes.
 pub struct Settings {
     pub options: Options,
+    /// The plugins that need no entry in a manifest.
     pub catalog: Catalog,
+    pub process: Process,
+}
+
+/// A root, and all the packages that it needs.
+pub struct Plan<'a> {
+    graph: &'a Graph,
+    pub root: PackagePlan<'a>,
+    pub dependencies: Vec<PackagePlan<'a>>,
+}
+
+pub struct PackagePlan<'a> {
+    pub name: &'a str,
+    pub node: &'a PackageNode,
+    pub features: Vec<String>,
+    /// `None` if it has no chain, or goes through the root's.
+    pub chains: Option<(ChainOwner, Chains<'a, Registered>)>,
+}
+
+/// Whose manifest a chain is written in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ChainOwner {
+    Package,
+    Workspace,
 }
 
 impl Settings {
-    /// A lone file declares no features, so it has just those that are asked for.
-    pub fn for_lone_file(&self, file: &Path) -> Result<Config, Vec<Diagnostic>> {
-        let package = Package::named_after(&file.file_stem().unwrap_or_default().to_string_lossy());
-        let mut features = self.options.features();
-        features.sort_unstable();
-        features.dedup();
-        self.config(package.name, features, &Plugins::default()).map_err(|errors| diagnostics(errors, &Arc::default()))
+    pub fn plan<'a>(&self, graph: &'a Graph, kind: &Kind, root: &str) -> Result<Plan<'a>, Vec<Diagnostic>> {
+        let mut features = self.features(graph, kind, root)?;
+        let root = self.package_plan(graph, root, features.remove(root).unwrap_or_default());
+        let others = features.into_iter().map(|(name, features)| self.package_plan(graph, &name, features));
+        let (mut dependencies, mut errors) = (Vec::new(), Vec::new());
+        for other in others {
+            match (other, &root) {
+                (Ok(other), Ok(root)) => match other.under(root, graph) {
+                    Ok(other) => dependencies.push(other),
+                    Err(more) => errors.extend(more),
+                },
+                (other, _) => errors.extend(other.err().into_iter().flatten()),
+            }
+        }
+        match root {
+            Ok(root) if errors.is_empty() => Ok(Plan { graph, root, dependencies }),
+            root => Err(root.err().into_iter().flatten().chain(errors).collect()),
+        }
     }
 
-    pub fn for_package(&self, root: &Path, text: &Arc<str>) -> Result<(Config, Manifest), Vec<Diagnostic>> {
-        self.read_manifest(root, text).map_err(|errors| diagnostics(errors, text))
-    }
-
-    fn read_manifest(&self, root: &Path, text: &str) -> Result<(Config, Manifest), Vec<chiba_manifest::Error>> {
-        let folder = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-        let manifest = Manifest::parse(text, &folder.file_name().unwrap_or_default().to_string_lossy())?;
-        let defaults = if self.options.no_default_features { DefaultFeatures::Off } else { DefaultFeatures::On };
-        let features = manifest.features.enable(&self.options.features(), defaults)?;
-        Ok((self.config(manifest.package.name.clone(), features, &manifest.plugins)?, manifest))
-    }
-
-    fn config(
+    fn features(
         &self,
-        package: String,
+        graph: &Graph,
+        kind: &Kind,
+        root: &str,
+    ) -> Result<BTreeMap<String, Vec<String>>, Vec<Diagnostic>> {
+        let asked: BTreeSet<_> = self.options.features().into_iter().collect();
+        // A lone file declares no features, so it has just those that are asked for.
+        if let Kind::LoneFile(_) = kind {
+            return Ok([(root.to_owned(), asked.into_iter().collect())].into());
+        }
+        let (mut requests, mut errors) = (Vec::new(), Vec::new());
+        requests.extend((!self.options.no_default_features).then_some((root, DEFAULT_FEATURES)));
+        for feature in &asked {
+            match feature_requests(graph, kind, feature) {
+                Ok(more) => requests.extend(more),
+                Err(error) => errors.push(error),
+            }
+        }
+        if !errors.is_empty() {
+            return Err(File::default().diagnostics(errors));
+        }
+        let unified = unify_features(root, &requests, |name| &graph.packages[name].manifest);
+        Ok(unified.into_iter().map(|(name, features)| (name.to_owned(), features)).collect())
+    }
+
+    fn package_plan<'a>(
+        &self,
+        graph: &'a Graph,
+        name: &str,
         features: Vec<String>,
-        plugins: &Plugins,
-    ) -> Result<Config, Vec<chiba_manifest::Error>> {
-        let (profile, target) = (self.options.profile(), self.options.target);
+    ) -> Result<PackagePlan<'a>, Vec<Diagnostic>> {
+        let (node, target) = (&graph.packages[name], self.options.target);
         let triple = target.triple();
-        let selection = Selection { profile, target: &[target.name(), &triple], features: &features };
-        let chains = plugins.resolve(self.catalog.plugins(), selection)?;
-        Ok(Config {
-            build: Build::new(package, triple, profile.to_owned(), features),
-            optimization: if profile == RELEASE_PROFILE { Optimization::Release } else { Optimization::Dev },
-            allocator: if self.options.check_memory { Allocator::Checked } else { Allocator::Fast },
-            before_bir: chains.before_bir.into_iter().map(chain_entry).collect(),
-            before_lir: chains.before_lir.into_iter().map(chain_entry).collect(),
-            attributes: self.catalog.attributes(),
-            ..Config::default()
-        })
+        let selection =
+            Selection { profile: self.options.profile(), target: &[target.name(), &triple], features: &features };
+        let chains = written_chains(graph, node).map(|(owner, file, plugins)| {
+            let chains = plugins.resolve(node.catalog.plugins(), selection);
+            chains.map(|chains| (owner, chains)).map_err(|errors| file.diagnostics(errors))
+        });
+        Ok(PackagePlan { name: &node.manifest.package.name, node, chains: chains.transpose()?, features })
+    }
+
+    pub fn config(&self, plan: &Plan<'_>) -> Config {
+        let Plan { graph, root, dependencies } = plan;
+        let (options, profile) = (&self.options, self.options.profile());
+        let inherited = || graph.workspace_of(root.node)?.manifest.profiles.base_of(profile);
+        let chains = root.session_chains().unwrap_or_default();
+        let catalogs = std::iter::once(root).chain(dependencies).map(|package| &package.node.catalog);
+        let package = |plan: &PackagePlan<'_>| PackageConfig {
+            name: PackageName(plan.name.into()),
+            lowering: if graph.named.contains(plan.name) { Lowering::All } else { Lowering::OnDemand },
+            features: plan.features.clone(),
+            dependencies: plan.dependency_names(),
+            chains: plan.session_chains(),
+        };
+        Config {
+            build: Build::new(root.name.to_owned(), options.target.triple(), profile.to_owned(), root.features.clone()),
+            optimization: match root.node.manifest.profiles.base_of(profile).or_else(inherited).unwrap_or_default() {
+                BaseProfile::Dev => Optimization::Dev,
+                BaseProfile::Release => Optimization::Release,
+            },
+            allocator: if options.check_memory { Allocator::Checked } else { Allocator::Fast },
+            before_bir: chains.before_bir,
+            before_lir: chains.before_lir,
+            attributes: Vec::from_iter(catalogs.flat_map(Catalog::attributes).collect::<BTreeSet<_>>()),
+            dependencies: root.dependency_names(),
+            packages: dependencies.iter().map(package).collect(),
+        }
     }
 }
 
-fn chain_entry(enabled: Enabled<'_, Registered>) -> ChainEntry {
-    ChainEntry { plugin: enabled.plugin.plugin.clone(), args: enabled.args, timeout: enabled.timeout }
+impl PackagePlan<'_> {
+    /// Fits a dependency's chain to its root's.
+    fn under(self, root: &Self, graph: &Graph) -> Result<Self, Vec<Diagnostic>> {
+        let (Some((owner, chains)), Some((_, file, _))) = (&self.chains, written_chains(graph, self.node)) else {
+            return Ok(self);
+        };
+        let errors = chains.check_outside_root(self.name, root.name);
+        match (owner, &root.chains) {
+            _ if errors.is_empty() => Ok(self),
+            // The workspace's chain is the root's too, so one call can cover both packages.
+            (ChainOwner::Workspace, Some((ChainOwner::Workspace, of_root))) if are_same(chains, of_root) => {
+                Ok(Self { chains: None, ..self })
+            }
+            _ => Err(file.diagnostics(errors)),
+        }
+    }
+
+    fn session_chains(&self) -> Option<chiba_pipeline::Chains> {
+        let (_, chains) = self.chains.as_ref()?;
+        let entry = |enabled: &Enabled<'_, Registered>| ChainEntry {
+            plugin: enabled.plugin.plugin.clone(),
+            args: enabled.args.clone(),
+            timeout: enabled.timeout,
+        };
+        let [before_bir, before_lir] =
+            [&chains.before_bir, &chains.before_lir].map(|it| it.iter().map(entry).collect());
+        Some(chiba_pipeline::Chains { before_bir, before_lir })
+    }
+
+    fn dependency_names(&self) -> Vec<PackageName> {
+        let names = self.node.manifest.dependencies.iter().map(|it| PackageName(it.name.value.as_str().into()));
+        Vec::from_iter(names.collect::<BTreeSet<_>>())
+    }
 }
 
-fn diagnostics(errors: Vec<chiba_manifest::Error>, text: &Arc<str>) -> Vec<Diagnostic> {
-    let label = |label: chiba_manifest::Label| problem::label(PACKAGE_FILE, text, label.span, label.text);
-    let diagnostic = |error: chiba_manifest::Error| Diagnostic {
-        labels: error.labels.into_iter().map(label).collect(),
-        help: error.help,
-        ..*problem::error(error.kind.code(), error.message)
+fn written_chains<'a>(graph: &'a Graph, node: &'a PackageNode) -> Option<(ChainOwner, &'a File, &'a Plugins)> {
+    if let Some(plugins) = &node.manifest.plugins.chains {
+        return Some((ChainOwner::Package, &node.file, plugins));
+    }
+    let workspace = graph.workspace_of(node)?;
+    Some((ChainOwner::Workspace, &workspace.file, workspace.manifest.plugins.chains.as_ref()?))
+}
+
+fn are_same(a: &Chains<'_, Registered>, b: &Chains<'_, Registered>) -> bool {
+    let keys = |chains: &Chains<'_, Registered>| {
+        let key = |it: &Enabled<'_, Registered>| (it.span.clone(), it.plugin.origin.clone());
+        chains.before_bir.iter().chain(&chains.before_lir).map(key).collect::<Vec<_>>()
     };
-    errors.into_iter().map(diagnostic).collect()
+    keys(a) == keys(b)
+}
+
+/// The packages and features that one word of `--features` stands for.
+fn feature_requests<'a>(graph: &'a Graph, kind: &Kind, word: &'a str) -> Result<Vec<(&'a str, &'a str)>, Error> {
+    let unknown = |message| Error::unplaced(ErrorKind::UnknownFeature, message);
+    if let Some((package, feature)) = word.split_once('/') {
+        let names: Vec<_> = graph.packages.keys().map(String::as_str).collect();
+        let node = graph.packages.get(package);
+        let node =
+            node.ok_or_else(|| unknown(format!("the build has no package `{package}`")).suggesting(package, &names))?;
+        return node
+            .manifest
+            .features
+            .check(&format!("the package `{package}`"), feature)
+            .map(|()| vec![(package, feature)]);
+    }
+    let named = graph.named.iter().map(|name| (name.as_str(), &graph.packages[name].manifest.features));
+    let requests: Vec<_> = named.clone().filter(|(_, it)| it.declares(word)).map(|(name, _)| (name, word)).collect();
+    if !requests.is_empty() {
+        return Ok(requests);
+    }
+    let known: BTreeSet<_> = named.flat_map(|(_, features)| features.names()).collect();
+    let owner = if *kind == Kind::Workspace { "no member has a" } else { "the package has no" };
+    Err(unknown(format!("{owner} feature `{word}`"))
+        .with_help("features are declared under `[features]` in the manifest")
+        .suggesting(word, &Vec::from_iter(known)))
 }

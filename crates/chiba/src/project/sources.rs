@@ -1,13 +1,15 @@
-//! The sources as last read, kept equal to those of the session.
+//! One package's sources as last read.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chiba_manifest::SourceSet;
-use chiba_pipeline::{Diagnostic, Session};
+use chiba_pipeline::Diagnostic;
 use rustc_hash::FxHashSet;
 
+use super::graph::{Graph, PackageNode};
+use super::reading::relative_name;
 use super::scan::{self, Found, Lookout};
 use super::{Kind, Project, child_name, read_text};
 use crate::problem::{self, Problem};
@@ -24,48 +26,75 @@ impl Change {
     }
 }
 
+/// Which files are a package's sources. Its methods take names relative to the package's folder.
+#[derive(Default)]
+pub struct Territory {
+    /// See [`PackageNode::place`].
+    pub place: String,
+    set: SourceSet,
+    /// The folders within it that are other packages of the build.
+    enclaves: Vec<String>,
+}
+
+impl Territory {
+    pub fn of(node: &PackageNode, graph: &Graph) -> Self {
+        let others = graph.packages.values().map(|other| &other.folder);
+        let inner = others.filter(|other| **other != node.folder && other.starts_with(&node.folder));
+        let enclaves = inner.map(|other| relative_name(&node.folder, other)).collect();
+        Self { place: node.place.clone(), set: node.manifest.sources.clone(), enclaves }
+    }
+
+    pub fn contains(&self, file: &str) -> bool {
+        self.set.contains(file)
+    }
+
+    pub fn reaches_into(&self, folder: &str) -> bool {
+        self.set.reaches_into(folder) && !self.enclaves.iter().any(|enclave| enclave == folder)
+    }
+
+    /// The name relative to the project's folder, which is the one that diagnostics show.
+    pub fn full_name(&self, name: &str) -> String {
+        child_name(&self.place, name.as_ref())
+    }
+}
+
+/// Files go by their full names here.
 #[derive(Default)]
 pub struct Sources {
-    /// That of the last good manifest, so that saves are still noticed while the manifest is broken.
-    pub set: SourceSet,
-    texts: BTreeMap<String, Arc<str>>,
+    pub territory: Arc<Territory>,
+    pub texts: BTreeMap<String, Arc<str>>,
     unreadable: BTreeMap<String, Problem>,
     scan_problems: Vec<Problem>,
     link_targets: FxHashSet<PathBuf>,
 }
 
 impl Sources {
-    pub fn rescan(&mut self, project: &Project, session: &mut Session, lookout: &mut dyn Lookout) -> Change {
+    pub fn rescan(&mut self, project: &Project, lookout: &mut dyn Lookout) -> Change {
         let found = match &project.kind {
-            Kind::Package => scan::scan(&project.root, &self.set, lookout),
             Kind::LoneFile(file) => lone_file(&project.root, file, lookout),
+            _ => scan::scan(&project.root.join(&self.territory.place), &self.territory, lookout),
         };
         let mut change = Change::between(&self.scan_problems, &found.problems);
         (self.scan_problems, self.link_targets) = (found.problems, found.link_targets);
         let known = self.texts.keys().chain(self.unreadable.keys());
         for gone in known.filter(|name| !found.files.contains_key(*name)).cloned().collect::<Vec<_>>() {
-            change = change.max(self.store(&gone, None, session));
+            change = change.max(self.store(&gone, None));
         }
-        found.files.iter().map(|(name, path)| self.reread(name, path, session)).fold(change, Change::max)
+        found.files.iter().map(|(name, path)| self.reread(name, path)).fold(change, Change::max)
     }
 
-    pub fn reread(&mut self, name: &str, path: &Path, session: &mut Session) -> Change {
+    pub fn reread(&mut self, name: &str, path: &Path) -> Change {
         let state = match read_text(path, name) {
             Err(_) if matches!(path.try_exists(), Ok(false)) => None,
             state => Some(state),
         };
-        self.store(name, state, session)
+        self.store(name, state)
     }
 
-    fn store(&mut self, name: &str, new: Option<Result<Arc<str>, Problem>>, session: &mut Session) -> Change {
+    fn store(&mut self, name: &str, new: Option<Result<Arc<str>, Problem>>) -> Change {
         let old = self.texts.remove(name).map(Ok).or_else(|| self.unreadable.remove(name).map(Err));
         let change = Change::between(&old, &new);
-        match (change, &old, &new) {
-            (Change::Changed, _, Some(Ok(text))) => session.set_file(name, text.clone()),
-            (Change::Changed, Some(Ok(_)), _) => session.remove_file(name),
-            _ => {}
-        }
-        // An unchanged file keeps the text that it shares with the session.
+        // An unchanged file keeps the text that it shares with the sessions.
         match if change == Change::Same { old } else { new } {
             Some(Ok(text)) => _ = self.texts.insert(name.to_owned(), text),
             Some(Err(problem)) => _ = self.unreadable.insert(name.to_owned(), problem),
@@ -79,20 +108,14 @@ impl Sources {
         let problems = self.scan_problems.iter().chain(self.unreadable.values());
         let mut problems: Vec<_> = problems.map(|problem| (**problem).clone()).collect();
         if problems.is_empty() && self.texts.is_empty() {
+            let globs: Vec<_> = self.territory.set.included().map(|glob| self.territory.full_name(glob)).collect();
             let message = match &project.kind {
                 Kind::LoneFile(file) => format!("`{}` does not exist", file.display()),
-                Kind::Package => {
-                    format!("no source matches `{}`", self.set.included().collect::<Vec<_>>().join("`, `"))
-                }
+                _ => format!("no source matches `{}`", globs.join("`, `")),
             };
             problems.push(*problem::error("no-sources", message));
         }
         problems
-    }
-
-    /// In the order of their names.
-    pub fn texts(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.texts.iter().map(|(name, text)| (name.as_str(), &**text))
     }
 
     pub fn is_link_target(&self, real: &Path) -> bool {

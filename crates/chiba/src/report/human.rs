@@ -1,5 +1,6 @@
 //! Diagnostics, steps and summaries as people read them.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 use std::time::Duration;
@@ -15,6 +16,7 @@ use crate::project::Project;
 /// The most source that one snippet holds, which bounds the time that a diagnostic takes.
 const SNIPPET_BYTES: usize = 4096;
 const MEMBERS_SHOWN: usize = 8;
+const REPEATS_SHOWN: usize = 3;
 
 pub struct Renderer<'a> {
     snippets: annotate_snippets::Renderer,
@@ -38,6 +40,27 @@ impl<'a> Renderer<'a> {
             Palette::Coloured => annotate_snippets::Renderer::styled(),
         };
         Self { snippets, project, lines: LineIndexes::default() }
+    }
+
+    /// A plugin that breaks down does so for every unit, so only its first errors with one cause are shown in full.
+    pub fn render_all(&mut self, diagnostics: &[Diagnostic], mut print: impl FnMut(&str)) {
+        let mut repeats: BTreeMap<(&str, &str), usize> = BTreeMap::new();
+        for diagnostic in diagnostics {
+            if let Some(cause) = plugin_and_cause(diagnostic) {
+                let count = repeats.entry(cause).or_default();
+                *count += 1;
+                if *count > REPEATS_SHOWN {
+                    continue;
+                }
+            }
+            print(&self.render(diagnostic));
+        }
+        for ((plugin, cause), count) in repeats.into_iter().filter(|(_, count)| *count > REPEATS_SHOWN) {
+            let more = counted(count - REPEATS_SHOWN, "more unit");
+            let message =
+                format!("the plugin `{plugin}` failed on {more}: {}", cause.lines().next().unwrap_or_default());
+            print(&self.render(&crate::problem::error("plugin-error", message)));
+        }
     }
 
     pub fn render(&mut self, diagnostic: &Diagnostic) -> String {
@@ -120,18 +143,25 @@ impl<'a> Excerpt<'a> {
     }
 }
 
+fn plugin_and_cause(diagnostic: &Diagnostic) -> Option<(&str, &str)> {
+    let blame = diagnostic.plugin.as_ref().filter(|_| diagnostic.severity == Severity::Error)?;
+    let (_, cause) = diagnostic.message.split_once(&format!("`{}`: ", blame.scc.first()?))?;
+    Some((&blame.plugin, cause))
+}
+
 pub fn step(step: &Step) -> String {
     match &step.kind {
         StepKind::Plugin { hook, plugin, outcome } => {
-            format!("{}: {plugin} at {}, {}", scc_text(&step.scc), hook.name(), outcome_name(*outcome))
+            let reason = step.reason.as_ref().map(|reason| format!(": {}", one_line(reason))).unwrap_or_default();
+            format!("{}: {plugin} at {}, {}{reason}", scc_text(&step.scc), hook.name(), outcome_name(*outcome))
         }
         _ => scc_text(&step.scc),
     }
 }
 
 /// What follows `Finished` or `Failed`.
-pub fn summary(verdict: &Verdict, output: Option<&Path>, elapsed: Duration, sccs: Option<usize>) -> String {
-    let mut text = output.map(|path| format!("{} ", path.display())).unwrap_or_default();
+pub fn summary(verdict: &Verdict, outputs: &[&Path], elapsed: Duration, sccs: Option<usize>) -> String {
+    let mut text: String = outputs.iter().map(|path| format!("{} ", path.display())).collect();
     text += &match elapsed.as_secs_f64() {
         seconds @ 1.0.. => format!("in {seconds:.2} s"),
         seconds => format!("in {:.1} ms", seconds * 1000.0),
@@ -182,7 +212,7 @@ mod tests {
         let scc = [Symbol::new("m.even"), Symbol::new("m.odd")].into();
         let diagnostic = Diagnostic {
             help: Some("try less".to_owned()),
-            plugin: Some(PluginBlame { plugin: "audit".to_owned(), hook: Hook::BeforeBir, scc }),
+            plugin: Some(PluginBlame { plugin: "audit".to_owned(), hook: Hook::BeforeBir, scc, request: None }),
             ..with_labels(vec![
                 problem::label("a.chiba", &first, 14..15, "used"),
                 problem::label("b.chiba", &second, 6..9, ""),

@@ -34,6 +34,8 @@ enum Message<'a> {
         unit: Unit<'a>,
         #[serde(flatten)]
         call: Option<Call<'a>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reason: Option<&'a str>,
     },
     Emit {
         text: &'a str,
@@ -41,6 +43,7 @@ enum Message<'a> {
     Finished {
         ok: bool,
         output: Option<Cow<'a, str>>,
+        outputs: Vec<Cow<'a, str>>,
         ms: f64,
         executed: &'a Executed,
     },
@@ -100,16 +103,18 @@ pub fn step(step: &Step) -> String {
         }
         _ => None,
     };
-    line(&Message::Step { step: step_name(&step.kind), unit: unit(&step.scc), call })
+    line(&Message::Step { step: step_name(&step.kind), unit: unit(&step.scc), call, reason: step.reason.as_deref() })
 }
 
 pub fn emitted(text: &str) -> String {
     line(&Message::Emit { text })
 }
 
-pub fn finished(verdict: &Verdict, output: Option<&Path>, elapsed: Duration, executed: &Executed) -> String {
+pub fn finished(verdict: &Verdict, outputs: &[&Path], elapsed: Duration, executed: &Executed) -> String {
     let ms = elapsed.as_micros() as f64 / 1000.0;
-    line(&Message::Finished { ok: verdict.is_ok(), output: output.map(Path::to_string_lossy), ms, executed })
+    let outputs: Vec<_> = outputs.iter().map(|path| path.to_string_lossy()).collect();
+    let output = if let [only] = &outputs[..] { Some(only.clone()) } else { None };
+    line(&Message::Finished { ok: verdict.is_ok(), output, outputs, ms, executed })
 }
 
 fn remark<'a>(label: &'a Label, lines: &mut LineIndexes) -> Remark<'a> {
@@ -129,6 +134,6 @@ fn unit(scc: &Scc) -> Unit<'_> {
     }
 }
 
-fn line(message: &Message<'_>) -> String {
+pub fn line(message: &impl Serialize) -> String {
     serde_json::to_string(message).expect("a message has only text keys") + "\n"
 }

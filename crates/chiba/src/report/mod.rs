@@ -8,12 +8,14 @@ mod tally;
 mod terminal;
 mod verdict;
 
+use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use chiba_pipeline::{Diagnostic, Observer, OutcomeKind, Phase, Severity, Step, StepKind};
+use serde::Serialize;
 
 pub use terminal::{printable, write_stderr};
 pub use verdict::Verdict;
@@ -70,24 +72,27 @@ impl Reporter {
     pub fn finish(&self, verdict: &Verdict, project: Option<&Project>, started: Instant) -> Status {
         let (elapsed, executed) = (started.elapsed(), self.tally.take());
         self.diagnostics(&verdict.diagnostics, project);
-        let output = verdict.output.as_deref();
+        let outputs_from = |base: &Path| Vec::from_iter(verdict.outputs.iter().map(|path| relative(path, base)));
         if self.options.message_format == MessageFormat::Json {
-            let output = output.map(|path| project.map_or(path, |project| relative(path, &project.root)));
-            self.write_stdout(&json::finished(verdict, output, elapsed, &executed));
+            let outputs = outputs_from(project.map_or(Path::new(""), |project| &project.root));
+            self.write_stdout(&json::finished(verdict, &outputs, elapsed, &executed));
         } else if self.summary != Summary::OfDiagnostics || !verdict.diagnostics.is_empty() {
             let here = std::env::current_dir().unwrap_or_default();
-            let text = human::summary(verdict, output.map(|path| relative(path, &here)), elapsed, executed.sccs);
+            let text = human::summary(verdict, &outputs_from(&here), elapsed, executed.sccs);
             let (tone, verb) = if verdict.is_ok() { (Tone::Good, "Finished") } else { (Tone::Bad, "Failed") };
             self.chat(tone, verb, &text);
         }
+        self.unless_output_failed(if verdict.is_ok() { Status::Success } else { Status::WrongInput })
+    }
+
+    pub fn unless_output_failed(&self, status: Status) -> Status {
         match self.stdout_fault.get() {
             Some(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
                 let problem = problem::error("io", format!("cannot write to standard output: {cause}"));
                 write_stderr(&human::Renderer::new(self.palette, None).render(&problem));
                 Status::WrongInput
             }
-            _ if verdict.is_ok() => Status::Success,
-            _ => Status::WrongInput,
+            _ => status,
         }
     }
 
@@ -109,17 +114,31 @@ impl Reporter {
         }
     }
 
+    /// Prints one result of a command that is no build.
+    pub fn result(&self, result: &(impl Display + Serialize)) {
+        match self.options.message_format {
+            MessageFormat::Human => self.write_stdout(&printable(&result.to_string())),
+            MessageFormat::Json => self.write_stdout(&json::line(result)),
+        }
+    }
+
+    /// Introduces the next results to people.
+    pub fn heading(&self, text: &str) {
+        if self.options.message_format == MessageFormat::Human {
+            self.write_stdout(&format!("{text}\n"));
+        }
+    }
+
     pub fn is_stdout_closed(&self) -> bool {
         self.stdout_fault.get().is_some()
     }
 
-    fn diagnostics(&self, diagnostics: &[Diagnostic], project: Option<&Project>) {
+    pub fn diagnostics(&self, diagnostics: &[Diagnostic], project: Option<&Project>) {
         if self.options.message_format == MessageFormat::Json {
             let mut lines = LineIndexes::default();
             diagnostics.iter().for_each(|diagnostic| self.write_stdout(&json::diagnostic(diagnostic, &mut lines)));
         } else {
-            let mut renderer = human::Renderer::new(self.palette, project);
-            diagnostics.iter().for_each(|diagnostic| write_stderr(&renderer.render(diagnostic)));
+            human::Renderer::new(self.palette, project).render_all(diagnostics, write_stderr);
         }
     }
 

@@ -1,5 +1,6 @@
 //! How a build turned out.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use chiba_pipeline::{Diagnostic, Severity};
@@ -8,13 +9,24 @@ use crate::problem::Problem;
 
 pub struct Verdict {
     pub diagnostics: Vec<Diagnostic>,
-    /// The executable, by its absolute path.
-    pub output: Option<PathBuf>,
+    /// The executables, by their absolute paths.
+    pub outputs: Vec<PathBuf>,
 }
 
 impl Verdict {
     pub fn new(diagnostics: Vec<Diagnostic>) -> Self {
-        Self { diagnostics, output: None }
+        Self { diagnostics, outputs: Vec::new() }
+    }
+
+    /// Joins the diagnostics of several roots, which share packages, in the order of their places.
+    pub fn merged(reports: Vec<Vec<Diagnostic>>) -> Self {
+        let mut merged = BTreeMap::new();
+        for it in reports.into_iter().flatten() {
+            let places: Vec<_> = it.labels.iter().map(|it| (it.file.clone(), it.range.start, it.range.end)).collect();
+            let blame = it.plugin.as_ref().map(|blame| (blame.hook, blame.scc.clone()));
+            merged.entry((places, it.severity, it.code, it.message.clone(), it.notes.clone(), blame)).or_insert(it);
+        }
+        Self::new(merged.into_values().collect())
     }
 
     pub fn count(&self, severity: Severity) -> usize {

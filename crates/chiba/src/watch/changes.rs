@@ -1,22 +1,34 @@
 //! Works out from file events what has to be read again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use notify::event::{AccessKind, AccessMode, ModifyKind, RenameMode};
 use notify::{Event, EventKind};
 
-use super::places::Places;
+use super::places::{Interests, Places};
 use crate::driver::Driver;
-use crate::project::Change;
+use crate::project::{Change, Role};
 
 #[derive(Default)]
 pub struct Changes {
-    reload: bool,
-    files: BTreeMap<String, PathBuf>,
+    reload: Reload,
+    /// By their package's place and their full name.
+    files: BTreeMap<(String, String), PathBuf>,
     /// A save is answered by a build even if the text is the same; any other event only if something differs.
-    saved: bool,
+    saved: BTreeSet<PathBuf>,
+    /// Some file of a plugin's code that changed.
+    pub plugin_file: Option<PathBuf>,
+}
+
+#[derive(Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reload {
+    #[default]
+    No,
+    /// A plugin has a new folder, which it may well have made for itself.
+    InCase,
+    Yes,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,10 +39,10 @@ enum Touch {
 }
 
 impl Changes {
-    pub fn note(&mut self, event: notify::Result<Event>, driver: &Driver, places: &Places) {
+    pub fn note(&mut self, event: notify::Result<Event>, interests: &Interests) {
         let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
             // Events were lost.
-            self.reload = true;
+            self.reload = Reload::Yes;
             return;
         };
         let touch = match event.kind {
@@ -41,12 +53,17 @@ impl Changes {
             EventKind::Create(_) => Touch::Created,
             _ => Touch::Other,
         };
-        event.paths.iter().for_each(|path| self.note_path(path, touch, driver, places));
+        event.paths.iter().for_each(|path| self.note_path(path, touch, interests));
     }
 
-    fn note_path(&mut self, path: &Path, touch: Touch, driver: &Driver, places: &Places) {
-        let (is_structural, name) = (places.is_structural(path), places.name_of(path));
-        if !is_structural && name.is_none() {
+    /// Whether a build that began before them is likely to be out of date.
+    pub fn are_relevant(&self) -> bool {
+        self.reload == Reload::Yes || !self.files.is_empty()
+    }
+
+    fn note_path(&mut self, path: &Path, touch: Touch, interests: &Interests) {
+        let (is_structural, names) = (interests.is_structural(path), interests.names_of(path));
+        if !is_structural && names.is_empty() {
             return;
         }
         let metadata = path.symlink_metadata().ok();
@@ -55,21 +72,38 @@ impl Changes {
             return;
         }
         let may_lead_on = metadata.is_some_and(|metadata| metadata.is_dir() || metadata.is_symlink());
-        match name {
-            _ if is_structural => self.reload = true,
-            Some(name) if may_lead_on && driver.source_set().reaches_into(&name) => self.reload = true,
-            Some(name) if driver.source_set().contains(&name) => _ = self.files.insert(name, path.to_owned()),
-            _ => return,
+        let mut matters = is_structural;
+        for (name, role) in names {
+            match role {
+                Role::Plugin(_) if may_lead_on => self.reload = self.reload.max(Reload::InCase),
+                Role::Plugin(description) if description.is_input(&name) => {
+                    (self.reload, self.plugin_file) = (Reload::Yes, Some(path.to_owned()));
+                }
+                Role::Sources(territory) if may_lead_on && territory.reaches_into(&name) => {
+                    (self.reload, matters) = (Reload::Yes, true);
+                }
+                Role::Sources(territory) if territory.contains(&name) => {
+                    self.files.insert((territory.place.clone(), territory.full_name(&name)), path.to_owned());
+                    matters = true;
+                }
+                _ => {}
+            }
         }
-        self.saved |= touch == Touch::Saved && driver.is_input(path);
+        if is_structural {
+            self.reload = Reload::Yes;
+        }
+        if matters && touch == Touch::Saved {
+            self.saved.insert(path.to_owned());
+        }
     }
 
     pub fn apply(self, driver: &mut Driver, places: &mut Places) -> Change {
-        let change = if self.reload {
-            places.reload(driver)
+        let change = if self.reload == Reload::No {
+            let rereads = self.files.iter().map(|((place, name), path)| driver.reread(place, name, path));
+            rereads.fold(Change::Same, Change::max)
         } else {
-            self.files.iter().map(|(name, path)| driver.reread(name, path)).fold(Change::Same, Change::max)
+            places.reload(driver)
         };
-        if self.saved { Change::Changed } else { change }
+        if self.saved.iter().any(|path| driver.is_input(path)) { Change::Changed } else { change }
     }
 }

@@ -5,27 +5,49 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 
-use chiba_pipeline::{Diagnostic, Severity};
+use chiba_pipeline::Diagnostic;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Message;
 use crate::driver::Driver;
 use crate::problem::{self, Problem};
-use crate::project::{Change, Lookout, child_name};
+use crate::project::{Change, Lookout, Role, child_name};
 
 /// As many as the system follows in one path.
 const MOST_LINKS: usize = 40;
 
 pub struct Places {
     watcher: RecommendedWatcher,
-    watched: FxHashSet<PathBuf>,
-    /// The folders that may hold sources, with their names relative to the root.
-    folders: FxHashMap<PathBuf, String>,
-    /// The manifest, links and what links lead to: a change to one may change which files are sources.
-    waypoints: FxHashSet<PathBuf>,
+    pub interests: Interests,
+    /// The folders that were watched before the current reload.
+    previous: FxHashSet<PathBuf>,
+    watches_begun: usize,
     /// Says that some changes will go unnoticed.
     pub warning: Option<Diagnostic>,
+}
+
+/// Tells which events matter without the driver, which is busy during a build.
+#[derive(Default)]
+pub struct Interests {
+    watched: FxHashSet<PathBuf>,
+    /// The folders that may hold sources or a plugin's code, with their names in that package or plugin.
+    folders: FxHashMap<PathBuf, Vec<(String, Role)>>,
+    /// Manifests, links and what links lead to: a change to one may change which files are sources.
+    waypoints: FxHashSet<PathBuf>,
+}
+
+impl Interests {
+    /// Whether a change at `path` calls for a reload.
+    pub fn is_structural(&self, path: &Path) -> bool {
+        self.waypoints.contains(path) || self.watched.contains(path)
+    }
+
+    /// What `path` is called in each package or plugin whose folders hold it.
+    pub fn names_of(&self, path: &Path) -> Vec<(String, &Role)> {
+        let folders = path.parent().and_then(|folder| self.folders.get(folder)).into_iter().flatten();
+        folders.map(|(folder, role)| (child_name(folder, path.file_name().unwrap_or_default()), role)).collect()
+    }
 }
 
 impl Places {
@@ -36,52 +58,47 @@ impl Places {
         let handler = move |event| _ = events.send(Message::Files(event));
         let watcher = RecommendedWatcher::new(handler, notify::Config::default().with_event_kinds(kinds))
             .map_err(|cause| problem::error("io", format!("cannot watch for changes: {cause}")))?;
-        let (watched, folders, waypoints, warning) = Default::default();
-        Ok(Self { watcher, watched, folders, waypoints, warning })
+        let (interests, previous, watches_begun, warning) = Default::default();
+        Ok(Self { watcher, interests, previous, watches_begun, warning })
     }
 
     /// Reads the whole project. Each watch is set again, since a path may now name another folder.
     pub fn reload(&mut self, driver: &mut Driver) -> Change {
-        let previous = std::mem::take(&mut self.watched);
-        (self.folders, self.waypoints, self.warning) = Default::default();
+        (self.previous, self.warning) = (std::mem::take(&mut self.interests).watched, None);
         let change = driver.reload(self);
-        for folder in previous.difference(&self.watched) {
+        for folder in self.previous.difference(&self.interests.watched) {
             _ = self.watcher.unwatch(folder);
         }
         change
     }
 
-    /// Whether a change at `path` calls for a reload.
-    pub fn is_structural(&self, path: &Path) -> bool {
-        self.waypoints.contains(path) || self.watched.contains(path)
-    }
-
-    /// The name relative to the root, if `path` lies in a folder that may hold sources.
-    pub fn name_of(&self, path: &Path) -> Option<String> {
-        Some(child_name(self.folders.get(path.parent()?)?, path.file_name()?))
-    }
-
     fn watch(&mut self, folder: &Path) {
-        if self.watched.contains(folder) {
+        if self.interests.watched.contains(folder) {
             return;
         }
         match self.watcher.watch(folder, RecursiveMode::NonRecursive) {
-            Ok(()) => _ = self.watched.insert(folder.to_owned()),
+            Ok(()) => {
+                self.interests.watched.insert(folder.to_owned());
+                self.watches_begun += usize::from(!self.previous.contains(folder));
+            }
             // The watch on its parent tells when it is back.
             Err(_) if !folder.exists() => {}
             Err(cause) => {
                 let message = format!("changes in `{}` will go unnoticed: {cause}", folder.display());
-                self.warning
-                    .get_or_insert(Diagnostic { severity: Severity::Warning, ..*problem::error("io", message) });
+                self.warning.get_or_insert(problem::as_warning(*problem::error("io", message)));
             }
         }
     }
 }
 
 impl Lookout for Places {
-    fn folder(&mut self, real: &Path, name: &str) {
+    fn folder(&mut self, real: &Path, name: &str, role: Role) {
         self.watch(real);
-        self.folders.insert(real.to_owned(), name.to_owned());
+        self.interests.folders.entry(real.to_owned()).or_default().push((name.to_owned(), role));
+    }
+
+    fn watches_begun(&self) -> usize {
+        self.watches_begun
     }
 
     fn follow(&mut self, path: &Path) {
@@ -90,7 +107,7 @@ impl Lookout for Places {
         loop {
             let way = waypoints(path);
             if way == previous {
-                return self.waypoints.extend(way);
+                return self.interests.waypoints.extend(way);
             }
             way.iter().filter_map(|point| point.parent()).for_each(|folder| self.watch(folder));
             previous = way;

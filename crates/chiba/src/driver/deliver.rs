@@ -1,0 +1,95 @@
+//! Links the roots of a good build, and writes their artifacts.
+
+use std::path::{Path, PathBuf};
+
+use chiba_pipeline::Linked;
+
+use super::Driver;
+use crate::args::Task;
+use crate::output::{self, Executable, Staged};
+use crate::problem::{self, Problem};
+use crate::project::Kind;
+use crate::report::Verdict;
+
+impl Driver {
+    /// Writes what `task` asks for, if the build has succeeded so far. Gives the executable if there is just one.
+    pub fn deliver(&mut self, task: &Task, verdict: &mut Verdict) -> Option<Executable> {
+        let mut executables = verdict.attempt(|| self.write(task))?;
+        verdict.outputs = executables.iter().filter_map(Executable::lasting_path).map(Path::to_owned).collect();
+        executables.pop().filter(|_| executables.is_empty())
+    }
+
+    fn write(&mut self, task: &Task) -> Result<Vec<Executable>, Problem> {
+        if let Task::Check { .. } = task {
+            return Ok(Vec::new());
+        }
+        let (programs, libraries): (Vec<_>, Vec<_>) =
+            self.built.iter().cloned().partition(|name| self.roots[name].session.has_entry());
+        self.check_count(task, &programs)?;
+        // No output is replaced before every root has linked.
+        for name in &libraries {
+            self.link(name, &self.profile_folder(name).join(name))?;
+        }
+        let (mut executables, mut staged) = (Vec::new(), Vec::new());
+        for name in &programs {
+            let executable = self.destination(task, name)?;
+            let stage = (programs.len() > 1).then(|| Staged::for_file(executable.path())).transpose()?;
+            if self.link(name, stage.as_ref().map_or(executable.path(), Staged::path))? == Linked::Executable {
+                executables.push(executable);
+                staged.extend(stage);
+            }
+        }
+        staged.into_iter().try_for_each(Staged::publish)?;
+        if !matches!(self.project.kind, Kind::LoneFile(_)) {
+            for name in &self.built {
+                output::sync_artifacts(&self.profile_folder(name), &self.roots[name].session.artifacts())?;
+            }
+        }
+        Ok(executables)
+    }
+
+    fn link(&mut self, root: &str, out: &Path) -> Result<Linked, Problem> {
+        self.roots.get_mut(root).expect("a root that was built has a session").session.link(out)
+    }
+
+    fn check_count(&self, task: &Task, programs: &[String]) -> Result<(), Problem> {
+        let is_workspace = self.project.kind == Kind::Workspace;
+        let asker = match task {
+            Task::Run { .. } => "`run`",
+            Task::Build { out: Some(_), .. } if is_workspace => "`--out`",
+            _ => return Ok(()),
+        };
+        let needs = format!("{asker} needs one program, but the workspace has");
+        let define = "define `main`, or mark a function `#[entry]`";
+        Err(match programs {
+            [_] => return Ok(()),
+            [] if is_workspace => problem::error_with_help("no-entry", format!("{needs} only libraries"), define),
+            [] => problem::error_with_help("no-entry", "this is a library, so there is nothing to run", define),
+            _ => {
+                let listed: Vec<_> = programs.iter().map(|name| format!("`{name}`")).collect();
+                let message = format!("{needs} {}: {}", programs.len(), listed.join(", "));
+                problem::error_with_help("many-programs", message, "name the folder of one of these packages")
+            }
+        })
+    }
+
+    fn destination(&self, task: &Task, name: &str) -> Result<Executable, Problem> {
+        match (task, &self.project.kind) {
+            (Task::Build { out: Some(out), .. }, _) if self.is_input(out) => {
+                let message = format!("`--out {}` names a source or a manifest", out.display());
+                Err(problem::error_with_help("bad-output", message, "choose another name for the executable"))
+            }
+            (Task::Build { out: Some(out), .. }, _) => Executable::at(out),
+            (_, Kind::Package | Kind::Workspace) => Executable::at(&self.profile_folder(name).join(name)),
+            (Task::Run { .. }, Kind::LoneFile(_)) => Executable::temporary(name),
+            (_, Kind::LoneFile(file)) => {
+                Executable::at(&output::lone_folder(&self.project.root.join(file), &self.settings.options)?.join(name))
+            }
+        }
+    }
+
+    fn profile_folder(&self, root: &str) -> PathBuf {
+        let Ok(graph) = &self.graph else { unreachable!("a build succeeds only with good manifests") };
+        output::profile_folder(&self.project.folder_of(&graph.packages[root]), &self.settings.options)
+    }
+}

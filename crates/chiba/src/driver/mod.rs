@@ -1,0 +1,198 @@
+//! Feeds a project to one session for each root package, and takes a build from there to the disk.
+
+mod cancellation;
+mod deliver;
+mod failures;
+mod root;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use chiba_manifest::{PACKAGE_FILE, SOURCE_EXTENSION, WORKSPACE_FILE};
+use chiba_pipeline::{Cancelled, Diagnostic, Goal, Session};
+
+pub use cancellation::Cancellation;
+pub use failures::{FAILURE_FORMAT, Failure};
+use root::Root;
+
+use crate::args::Target;
+use crate::problem::{self, Problem};
+use crate::project::{
+    Change, Graph, Input, Kind, Lookout, ProcessPlugins, Project, Reading, Settings, Sources, Territory,
+};
+use crate::report::{Reporter, Verdict};
+
+pub struct Driver {
+    pub project: Project,
+    pub settings: Settings,
+    pub cancellation: Cancellation,
+    /// By each package's place. They are those of the last good graph, so saves are noticed while there is none.
+    pub sources: BTreeMap<String, Sources>,
+    /// Or what is wrong with the manifests.
+    graph: Result<Graph, Vec<Diagnostic>>,
+    /// What the graph was made from.
+    inputs: Vec<Input>,
+    plugins: ProcessPlugins,
+    /// By name. A package keeps its session while it is no root, since that may last only as long as an error.
+    roots: BTreeMap<String, Root>,
+    /// The roots of the last build.
+    built: BTreeSet<String>,
+    reporter: Arc<Reporter>,
+}
+
+impl Driver {
+    /// Finds the project, but reads none of it before `reload`.
+    pub fn open(path: Option<&Path>, settings: Settings, reporter: Arc<Reporter>) -> Result<Self, Problem> {
+        if settings.options.target == Target::Wasm {
+            let message = "the WebAssembly target is not supported yet";
+            return Err(problem::error_with_help("unsupported", message, "use `--target native`"));
+        }
+        let project = Project::locate(path)?;
+        let sources = BTreeMap::from_iter((project.kind != Kind::Workspace).then(Default::default));
+        let (cancellation, inputs, plugins, roots, built) = Default::default();
+        Ok(Self {
+            project,
+            settings,
+            cancellation,
+            sources,
+            graph: Err(Vec::new()),
+            inputs,
+            plugins,
+            roots,
+            built,
+            reporter,
+        })
+    }
+
+    /// Reads the manifests, the plugins and every source.
+    pub fn reload(&mut self, lookout: &mut dyn Lookout) -> Change {
+        let change = self.load_graph(lookout);
+        if let Ok(graph) = &self.graph {
+            self.roots.retain(|name, _| graph.named.contains(name));
+            let mut previous = std::mem::take(&mut self.sources);
+            for node in graph.packages.values() {
+                let mut sources = previous.remove(&node.place).unwrap_or_default();
+                sources.territory = Arc::new(Territory::of(node, graph));
+                self.sources.insert(node.place.clone(), sources);
+            }
+        }
+        self.roots.values_mut().for_each(Root::fall_behind);
+        self.sources.values_mut().map(|sources| sources.rescan(&self.project, lookout)).fold(change, Change::max)
+    }
+
+    /// Reads the manifests and the plugins.
+    pub fn load_graph(&mut self, lookout: &mut dyn Lookout) -> Change {
+        let mut reading = Reading::new(&self.project.root, lookout);
+        let mut graph = Graph::load(&self.project, &mut reading);
+        match (&mut graph, &self.project.kind) {
+            (None, _) => {}
+            (Some(graph), Kind::LoneFile(_)) => {
+                graph.packages.values_mut().for_each(|node| node.catalog = self.settings.catalog.clone())
+            }
+            (Some(graph), kind) => self.plugins.fill(graph, kind, &self.settings, &mut reading),
+        }
+        let Reading { inputs, errors, .. } = reading;
+        let graph = graph.filter(|_| errors.is_empty()).ok_or(errors);
+        let change = Change::between(&(&self.inputs, self.graph.as_ref().err()), &(&inputs, graph.as_ref().err()));
+        (self.inputs, self.graph) = (inputs, graph);
+        change
+    }
+
+    pub fn graph(&self) -> Result<&Graph, Vec<Diagnostic>> {
+        self.graph.as_ref().map_err(Vec::clone)
+    }
+
+    /// Reads one source of the package at `place`.
+    pub fn reread(&mut self, place: &str, name: &str, path: &Path) -> Change {
+        let Some(sources) = self.sources.get_mut(place) else { return Change::Same };
+        let change = sources.reread(name, path);
+        if change == Change::Changed {
+            self.roots.values_mut().for_each(|root| root.set_file(place, name, sources.texts.get(name)));
+        }
+        change
+    }
+
+    /// Whether `path` is a source or a manifest, or has the name of one.
+    pub fn is_input(&self, path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_link_target = |real: &Path| {
+            let is_manifest = |input: &Input| match input {
+                Input::File(file) => self.project.root.join(&file.name).canonicalize().is_ok_and(|it| it == real),
+                Input::Plugin { .. } => false,
+            };
+            self.sources.values().any(|sources| sources.is_link_target(real)) || self.inputs.iter().any(is_manifest)
+        };
+        name.ends_with(SOURCE_EXTENSION)
+            || [PACKAGE_FILE, WORKSPACE_FILE].contains(&&*name)
+            || path.canonicalize().is_ok_and(|real| is_link_target(&real))
+    }
+
+    /// For a command that never uses [`Self::cancellation`].
+    pub fn compile(&mut self, goal: Goal) -> Verdict {
+        self.try_compile(goal).unwrap_or_else(|_| unreachable!("nothing cancels this build"))
+    }
+
+    pub fn try_compile(&mut self, goal: Goal) -> Result<Verdict, Cancelled> {
+        self.built.clear();
+        let mut pending = self.graph.as_ref().map(Graph::tops).unwrap_or_default();
+        let mut reports: Vec<_> = pending.iter().filter_map(|name| self.prepare(name).err()).collect();
+        reports.extend(self.graph().err());
+        if reports.is_empty() {
+            reports.extend(self.sources.values().map(|sources| sources.problems(&self.project)));
+        }
+        if reports.iter().all(Vec::is_empty) {
+            let _progress = self.reporter.show_progress();
+            reports.clear();
+            while let Some(name) = pending.pop() {
+                if self.built.insert(name.clone()) {
+                    reports.push(self.build_root(&name, goal, &mut pending)?);
+                }
+            }
+        }
+        Ok(Verdict::merged(reports))
+    }
+
+    /// The sessions of the last build, with the names of their roots.
+    pub fn sessions(&mut self) -> impl Iterator<Item = (&str, &mut Session)> {
+        let built = self.roots.iter_mut().filter(|(name, _)| self.built.contains(*name));
+        built.map(|(name, root)| (name.as_str(), &mut root.session))
+    }
+
+    /// Adds to `pending` the members that turn out to be programs.
+    fn build_root(&mut self, name: &str, goal: Goal, pending: &mut Vec<String>) -> Result<Vec<Diagnostic>, Cancelled> {
+        if let Err(errors) = self.prepare(name) {
+            return Ok(errors);
+        }
+        let (Ok(graph), Some(root)) = (&self.graph, self.roots.get_mut(name)) else { unreachable!("it is prepared") };
+        let mut diagnostics = self.cancellation.build(&mut root.session, goal)?;
+        if goal != Goal::Syntax {
+            let programs = root.session.packages_with_entry().into_iter().map(|package| package.to_string());
+            pending.extend(programs.filter(|package| graph.named.contains(package)));
+        }
+        if goal != Goal::Syntax && !matches!(self.project.kind, Kind::LoneFile(_)) {
+            let folder = self.project.folder_of(&graph.packages[name]);
+            failures::save(
+                &failures::Scene { graph, config: &root.config, folder: &folder, settings: &self.settings },
+                &mut diagnostics,
+            );
+        }
+        Ok(diagnostics)
+    }
+
+    /// Brings the session of a root up to date with the graph and the sources.
+    fn prepare(&mut self, name: &str) -> Result<(), Vec<Diagnostic>> {
+        if self.roots.get(name).is_some_and(Root::is_current) {
+            return Ok(());
+        }
+        let graph = self.graph.as_ref().map_err(Vec::clone)?;
+        let plan = self.settings.plan(graph, &self.project.kind, name)?;
+        let mut root = match self.roots.remove(name) {
+            Some(root) => root,
+            None => Root::new(self.settings.options.jobs(), self.reporter.clone()).map_err(|problem| vec![*problem])?,
+        };
+        root.catch_up(&plan, self.settings.config(&plan), &self.sources);
+        self.roots.insert(name.to_owned(), root);
+        Ok(())
+    }
+}
