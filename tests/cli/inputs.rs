@@ -11,7 +11,7 @@ fn a_path_that_names_nothing_to_build_is_wrong_input() {
     sandbox.error("check notes", "no-manifest");
     sandbox.error("check notes/a.txt", "bad-path");
     sandbox.error("check empty", "no-sources");
-    sandbox.error("check all", "unsupported");
+    sandbox.error("check all", "missing-key");
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn manifest_errors_point_at_their_place() {
         (format!("[chiba.plugins]\norder = []\n{fold}"), "plugin-order", "4:8"),
         (format!("{fold}args = {{ level = 1 }}"), "plugin-args", "3:8"),
         (format!("{fold}version = '99'"), "plugin-version", "3:11"),
-        ("[dependencies]\ngeo = { path = '../geo' }".to_owned(), "unsupported", "2:1"),
+        ("[dependencies]\ngeo = { path = '../geo' }".to_owned(), "missing-package", "2:16"),
     ] {
         sandbox.write("chiba.toml", &manifest);
         assert_eq!(place(&sandbox.error("build", code)), format!("chiba.toml:{position}"), "{manifest}");

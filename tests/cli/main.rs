@@ -2,8 +2,12 @@
 
 mod commands;
 mod embedding;
+mod git;
 mod inputs;
 mod messages;
 mod outputs;
+mod packages;
+mod plugins;
 mod sandbox;
+mod scripted;
 mod watch;

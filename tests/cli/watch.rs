@@ -12,26 +12,28 @@ use serde_json::{Value, json};
 use crate::sandbox::{EXECUTABLE, ILL_TYPED, MANIFEST, Sandbox, exiting};
 
 /// Only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 const CALLS_PART: &str = "def main(): i64 = part()\n";
 
 fn part(value: u8) -> String {
     format!("def part(): i64 = {value}\n")
 }
 
-struct Watch<'a> {
+pub struct Watch<'a> {
     sandbox: &'a Sandbox,
     process: Child,
     lines: Receiver<String>,
 }
 
-struct Build {
+pub struct Build {
     codes: Vec<String>,
-    finished: Value,
+    pub diagnostics: Vec<Value>,
+    pub steps: Vec<Value>,
+    pub finished: Value,
 }
 
 impl<'a> Watch<'a> {
-    fn start(sandbox: &'a Sandbox, words: &str) -> Self {
+    pub fn start(sandbox: &'a Sandbox, words: &str) -> Self {
         let mut command = sandbox.command(&format!("watch {words} --message-format json"));
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let stdout = BufReader::new(process.stdout.take().unwrap());
@@ -46,33 +48,40 @@ impl<'a> Watch<'a> {
     }
 
     #[track_caller]
-    fn next(&self) -> Build {
-        let mut codes = Vec::new();
+    pub fn next(&self) -> Build {
+        let (mut codes, mut diagnostics, mut steps) = (Vec::new(), Vec::new(), Vec::new());
         loop {
             let message: Value = serde_json::from_str(&self.line()).unwrap();
-            match message["code"].as_str() {
-                Some(code) => codes.push(code.to_owned()),
-                None => return Build { codes, finished: message },
+            codes.extend(message["code"].as_str().map(str::to_owned));
+            match message["kind"].as_str() {
+                Some("diagnostic") => diagnostics.push(message),
+                Some("step") => steps.push(message),
+                _ => return Build { codes, diagnostics, steps, finished: message },
             }
         }
     }
 
     /// Passes over the builds of states in between.
     #[track_caller]
-    fn until_exits_with(&self, status: i32) {
+    pub fn until_exits_with(&self, status: i32) {
         while self.next().finished["output"].as_str().is_none_or(|path| self.sandbox.status_of(path) != status) {}
     }
 
     #[track_caller]
-    fn until_fails_with(&self, code: &str) {
+    pub fn until_fails_with(&self, code: &str) {
         while self.next().codes != [code] {}
     }
 
-    fn signal(&mut self, signal: i32) -> Option<i32> {
-        // SAFETY: it touches no memory, and the id is that of our own child, which is not yet reaped.
-        assert_eq!(unsafe { libc::kill(self.process.id() as i32, signal) }, 0);
-        self.process.wait().unwrap().code()
+    pub fn signal(&mut self, signal: i32) -> Option<i32> {
+        send_signal(&mut self.process, signal)
     }
+}
+
+/// Gives the status that the process then exits with.
+pub fn send_signal(process: &mut Child, signal: i32) -> Option<i32> {
+    // SAFETY: it touches no memory, and the id is that of our own child, which is not yet reaped.
+    assert_eq!(unsafe { libc::kill(process.id() as i32, signal) }, 0);
+    process.wait().unwrap().code()
 }
 
 impl Drop for Watch<'_> {
