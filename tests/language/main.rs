@@ -3,7 +3,7 @@
 //! - `tests/run/NAME.chiba` must print `NAME.out`. Leading `// exit: N` and `// stderr: TEXT` lines say how it ends.
 //!   A package's folder holds `expected.out` instead. Each runs plain, and again with plugins and `--release`.
 //! - `tests/diagnostics/NAME.chiba` marks each diagnostic on its line, as `// error: CODE` or `// warning: CODE`.
-//! - Each file or package in `examples/` must run and succeed.
+//! - Each file or package in `examples/` must run and succeed. `examples/plugins/` is neither, and has its own tests.
 //!
 //! Every program runs with the checked allocator, in a working folder of its own.
 
