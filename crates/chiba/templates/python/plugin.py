@@ -6,9 +6,9 @@ Standard output belongs to the protocol, so print to standard error, which is sh
 
 import json
 import sys
-from typing import Any, Dict
+from typing import Any
 
-Json = Dict[str, Any]
+Json = dict[str, Any]
 
 PROTOCOL = 1
 METHOD_NOT_FOUND = -32601
