@@ -5,7 +5,7 @@ mod simplify_cfg;
 
 use std::sync::Arc;
 
-use chiba_ir::{Declarations, Layout, NamedType, Path, Signature, Symbol, Type, Variant};
+use chiba_ir::{Declarations, Layout, NamedType, Path, Signature, Symbol, Type, Variant, cir};
 use chiba_plugin::{Args, Build, Callee, Context, Host};
 
 /// A program in which every function is `() => ()`, and every type has the variants `A` and `B`.
@@ -28,6 +28,10 @@ impl Declarations for Program {
 impl Host for Program {
     fn callee(&self, _function: &Symbol) -> Callee {
         Callee::Unavailable
+    }
+
+    fn compile(&self, _definition: &str, _type_args: &[Type]) -> Result<Arc<cir::Function>, String> {
+        Err("there is no compiler".into())
     }
 }
 
