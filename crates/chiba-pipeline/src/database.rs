@@ -85,8 +85,8 @@ pub(crate) struct Runner {
     /// The package whose manifest enables it; `None` for the root.
     pub owner: Option<PackageName>,
     pub timeout_ms: AtomicU64,
-    /// It is not called again in this build.
-    pub has_timed_out: AtomicBool,
+    /// It is not called again in this build, at either hook or in any package.
+    pub has_timed_out: Arc<AtomicBool>,
 }
 
 impl Runner {
@@ -107,6 +107,12 @@ pub(crate) struct Start {
     pub statics: Vec<(Path, Type)>,
     pub entry: Symbol,
     pub result: Type,
+}
+
+impl PluginSlot {
+    pub fn is_wide(self, db: &dyn Db) -> bool {
+        self.runner(db).scope != Scope::Scc
+    }
 }
 
 impl Lane {

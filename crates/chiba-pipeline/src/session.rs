@@ -158,6 +158,7 @@ impl State {
         self.units.recycle(&mut self.db);
         self.packages.plugins.forget_timeouts(&self.db);
         self.dirty.units.extend(Crashes::forget(&mut self.db));
+        self.dirty.units.extend(Crashes::forget_deadlocks(&mut self.db));
         self.check();
         self.lower();
 
@@ -185,8 +186,8 @@ impl State {
     }
 
     fn lower(&mut self) {
-        // A plugin that asks for a callee may learn something new from a wide plugin's answer, and so demand a unit
-        // that missed the call. That can happen only once for each wide plugin before it.
+        // Two wide plugins in opposite orders may each ask for the other's units. One then goes first, and what it
+        // learns later may make it demand a unit that missed a call.
         const MOST_ROUNDS: usize = 16;
         let Self { db, units, wide_calls, dirty, .. } = self;
         for _ in 0..MOST_ROUNDS {

@@ -81,6 +81,8 @@ fn text_of(db: &Database, unit: Unit, layer: Layer, through: Through<'_>) -> Str
         Ok((_, Ir::Cir(unit))) => unit.to_string(),
         Ok((_, Ir::Bir(unit))) if layer == Layer::Bir => unit.to_string(),
         Ok(_) | Err(Exit::TakenOver(_)) => String::new(),
-        Err(Exit::MemberOf(_) | Exit::Failed(_) | Exit::Waiting(_)) => comment("it has no IR at this layer".into()),
+        Err(Exit::MemberOf(_) | Exit::Failed(_) | Exit::Waiting(_) | Exit::Blocked(_)) => {
+            comment("it has no IR at this layer".into())
+        }
     }
 }

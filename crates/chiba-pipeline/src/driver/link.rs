@@ -154,8 +154,8 @@ impl<'a> Linker<'a> {
 
     fn check_callees(&self, caller: Unit) -> Result<(), Box<Diagnostic>> {
         let db = self.db;
-        let mut callees = self.units.node(caller).demands.iter();
-        let Some((callee, taken)) = callees.find_map(|&callee| Some((callee.symbol(db), self.uncallable(callee)?)))
+        let mut callees = queries::lowered(db, caller).native_calls(db);
+        let Some((callee, taken)) = callees.find_map(|callee| Some((callee, self.uncallable(unit_of(db, callee))?)))
         else {
             return Ok(());
         };

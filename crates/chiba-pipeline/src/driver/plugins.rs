@@ -37,6 +37,8 @@ impl PluginSlots {
         reach: &mut Reach,
     ) -> PluginSlot {
         let metadata = entry.plugin.metadata();
+        let namesake = self.0.iter().find(|((.., name), _)| **name == metadata.name);
+        let has_timed_out = namesake.map(|(_, slot)| slot.runner(db).has_timed_out.clone()).unwrap_or_default();
         let runner = Arc::new(Runner {
             name: metadata.name.into(),
             plugin: entry.plugin.clone(),
@@ -44,7 +46,7 @@ impl PluginSlots {
             has_link_step: metadata.has_link_step,
             owner: owner.cloned(),
             timeout_ms: 0.into(),
-            has_timed_out: false.into(),
+            has_timed_out,
         });
         let key = (owner.cloned(), hook, runner.name.clone());
         let slot = *self.0.entry(key).or_insert_with(|| PluginSlot::new(db, runner.clone(), entry.args.clone()));

@@ -25,6 +25,8 @@ pub(crate) struct Units {
     live_others: FxHashSet<Unit>,
     /// `live_others` may be wrong, or one of them is dirty.
     needs_marking: bool,
+    /// Lowering was cancelled, so live units may demand some that are not yet known to be live.
+    is_half_lowered: bool,
     dirty_roots: FxHashSet<Unit>,
     /// Live units may be waiting here for machine code.
     uncompiled: FxHashSet<Unit>,
@@ -157,11 +159,16 @@ impl Units {
 
     /// Takes every dirty live unit through both hooks. A unit is not looked at until it is known to be live.
     pub fn lower(&mut self, db: &mut Database) {
+        self.is_half_lowered = true;
         self.lower_wave(db, self.dirty_roots.iter().copied().collect());
         self.dirty_roots.clear();
-        if !self.needs_marking {
-            return;
+        if self.needs_marking {
+            self.lower_others(db);
         }
+        self.is_half_lowered = false;
+    }
+
+    fn lower_others(&mut self, db: &mut Database) {
         let mut live = self.called_by_roots.clone();
         let mut frontier: Vec<Unit> = live.iter().copied().collect();
         while !frontier.is_empty() {
@@ -239,7 +246,7 @@ impl Units {
     /// Frees the inputs of units that are not live, once there are many, so that memory does not grow with edits.
     pub fn recycle(&mut self, db: &mut Database) {
         let live = self.roots.len() + self.live_others.len();
-        if db.shared().units.len() - live <= Self::MOST_DORMANT.max(live) {
+        if self.is_half_lowered || db.shared().units.len() - live <= Self::MOST_DORMANT.max(live) {
             return;
         }
         let mut dormant = FxHashSet::default();

@@ -3,6 +3,11 @@
 //! Every build takes all units through the hooks in the same order as a cold one, holding each at a wide plugin until
 //! nothing else can move. What a plugin is called with therefore does not depend on earlier builds. The walk touches
 //! the whole program, but its steps and the calls themselves are memoized.
+//!
+//! A plugin that asks for a callee which has yet to pass a wide plugin learns nothing, or what an earlier build left.
+//! Its answer is set aside, and it is asked again once the callee has passed.
+
+use std::sync::Arc;
 
 use chiba_plugin::{Hook, Scope};
 use chiba_sema::Unit;
@@ -11,7 +16,7 @@ use salsa::Setter;
 
 use super::workers;
 use crate::database::{Database, Db, Lane, PluginSlot, unit_of};
-use crate::queries::{self, Batch, Exit, Offer, Through};
+use crate::queries::{self, Batch, Consultation, Exit, Offer, Passed};
 use crate::report::Phase;
 
 /// The units that one call covers: a plugin's in one package, or in all that share it.
@@ -30,17 +35,22 @@ impl WideCalls {
     pub fn run(&mut self, db: &mut Database, roots: impl Iterator<Item = Unit>, changed: &mut FxHashSet<Unit>) {
         let mut round = Round::default();
         let options = db.shared().options;
-        if options.lanes(db).flat_map(|lane| lane.plugins(db)).any(|plugin| is_wide(db, plugin)) {
+        if options.lanes(db).flat_map(|lane| lane.plugins(db)).any(|plugin| plugin.is_wide(db)) {
             round.seen.extend(roots);
             round.advance(db, round.seen.iter().copied().collect());
         }
         while let Some((group, offers)) = round.take_next(db) {
-            let units: Vec<Unit> = offers.iter().map(|offer| offer.unit).collect();
-            let number = round.calls.entry(group).or_default();
-            self.call(db, group, *number, offers, changed);
-            *number += 1;
-            round.passed.extend(units.iter().map(|&unit| (group.0, unit)));
-            round.advance(db, units);
+            let consultations = self.call(db, group, round.calls.entry(group).or_default(), &offers);
+            let asked = consultations[0].asked.as_deref().unwrap_or_default();
+            if let Some(unready) = queries::first_unready(db, group.0, asked, &round.passed)
+                && round.postponed.insert(group)
+            {
+                round.waiting.insert(group, offers);
+                round.discover(db, unit_of(db, &unready));
+                continue;
+            }
+            consultations.into_iter().for_each(|consultation| self.accept(db, group.0, consultation, changed));
+            round.pass(db, group.0, &offers);
         }
         // A plugin that asks for a callee must not find an answer that a cold build would lack.
         for (plugin, unit) in self.answered.extract_if(|key| !round.passed.contains(key)) {
@@ -49,61 +59,72 @@ impl WideCalls {
         }
     }
 
-    fn call(
-        &mut self,
-        db: &mut Database,
-        group: Group,
-        number: usize,
-        offers: Vec<Offer>,
-        changed: &mut FxHashSet<Unit>,
-    ) {
-        let (plugin, batches) = (group.0, self.batches.entry(group).or_default());
-        match batches.get(number) {
-            None => batches.push(Batch::new(db, plugin, offers)),
-            Some(batch) if *batch.offers(db) != offers => _ = batch.set_offers(db).to(offers),
-            Some(_) => {}
-        }
-        let consultations = queries::wide_call(db, batches[number]).clone();
-        db.shared().canceller.unwind_if_cancelled();
-        for consultation in consultations {
-            let unit = consultation.offer.unit;
-            let (answer, value) = (queries::wide_answer(db, plugin, unit), Some(consultation));
-            if *answer.value(db) != value {
-                answer.set_value(db).to(value);
-                self.answered.insert((plugin, unit));
-                changed.insert(unit);
+    /// `used` counts the group's batches in this build. A call that was postponed keeps its batch.
+    fn call(&mut self, db: &mut Database, group: Group, used: &mut usize, offers: &[Offer]) -> Vec<Arc<Consultation>> {
+        let batches = self.batches.entry(group).or_default();
+        if batches[..*used].last().is_none_or(|last| last.offers(db) != offers) {
+            match batches.get(*used) {
+                None => batches.push(Batch::new(db, group.0, offers.to_vec())),
+                Some(batch) if batch.offers(db) != offers => _ = batch.set_offers(db).to(offers.to_vec()),
+                Some(_) => {}
             }
+            *used += 1;
+        }
+        let consultations = queries::wide_call(db, batches[*used - 1]).clone();
+        db.shared().canceller.unwind_if_cancelled();
+        consultations
+    }
+
+    fn accept(&mut self, db: &mut Database, plugin: PluginSlot, new: Arc<Consultation>, changed: &mut FxHashSet<Unit>) {
+        let unit = new.offer.unit;
+        let (answer, value) = (queries::wide_answer(db, plugin, unit), Some(new));
+        if *answer.value(db) != value {
+            answer.set_value(db).to(value);
+            self.answered.insert((plugin, unit));
+            changed.insert(unit);
         }
     }
-}
-
-fn is_wide(db: &Database, plugin: PluginSlot) -> bool {
-    plugin.runner(db).scope != Scope::Scc
 }
 
 /// How far the units of one build have come.
 #[derive(Default)]
 struct Round {
     seen: FxHashSet<Unit>,
-    passed: FxHashSet<(PluginSlot, Unit)>,
+    passed: Passed,
     waiting: FxHashMap<Group, Vec<Offer>>,
+    /// The units and groups whose plugin asked for a callee that is waiting.
+    blocked: Vec<Unit>,
+    postponed: FxHashSet<Group>,
     calls: FxHashMap<Group, usize>,
 }
 
 impl Round {
+    fn discover(&mut self, db: &Database, unit: Unit) {
+        if self.seen.insert(unit) {
+            self.advance(db, vec![unit]);
+        }
+    }
+
+    fn pass(&mut self, db: &Database, plugin: PluginSlot, offers: &[Offer]) {
+        self.passed.extend(offers.iter().map(|offer| (plugin, offer.unit)));
+        self.postponed.clear();
+        let wave = offers.iter().map(|offer| offer.unit).chain(self.blocked.drain(..)).collect();
+        self.advance(db, wave);
+    }
+
     /// Takes units to their next wide plugin or their end, and then all that they call as they stand there.
     fn advance(&mut self, db: &Database, mut wave: Vec<Unit>) {
         while !wave.is_empty() {
             let ends = workers::map_in_phase(db, Phase::Lowering, &wave, |db, &unit| {
-                let must_wait = |plugin| is_wide(db, plugin) && !self.passed.contains(&(plugin, unit));
-                let lowered = queries::lower_while(db, unit, Through::Until(&must_wait));
+                let lowered = queries::lower_within(db, unit, Some(&self.passed));
                 let callees: Vec<Unit> = lowered.demands(db).map(|symbol| unit_of(db, symbol)).collect();
                 (lowered.end.err(), callees)
             });
-            wave.clear();
-            for (exit, callees) in ends {
+            for (unit, (exit, callees)) in std::mem::take(&mut wave).into_iter().zip(ends) {
                 wave.extend(callees.into_iter().filter(|&callee| self.seen.insert(callee)));
-                if let Some(Exit::Waiting(waiting)) = exit {
+                if let Some(Exit::Blocked(_)) = exit {
+                    self.blocked.push(unit);
+                } else if let Some(Exit::Waiting(waiting)) = exit {
                     let (plugin, offer) = &*waiting;
                     let lane = (plugin.runner(db).scope == Scope::Package).then(|| queries::lane_of(db, offer.unit));
                     self.waiting.entry((*plugin, lane)).or_default().push(offer.clone());
@@ -116,10 +137,13 @@ impl Round {
     /// goes last, since other packages' rewrites may call more of the prelude.
     fn take_next(&mut self, db: &Database) -> Option<(Group, Vec<Offer>)> {
         let options = db.shared().options;
-        let rank = |&(plugin, lane): &Group, hook: Hook| {
-            let lane = lane.unwrap_or_else(|| options.root(db));
-            let position = lane.chain(db, hook).order(db).iter().position(|other| *other == plugin);
-            (hook, position, options.lanes(db).position(|other| other == lane))
+        let rank = |group @ &(plugin, own): &Group, hook: Hook| {
+            // A link step ends chains of any length.
+            let lanes = options.lanes(db).enumerate().filter(|&(_, lane)| own.is_none_or(|own| own == lane));
+            let places = lanes.filter_map(|(index, lane)| {
+                Some((lane.chain(db, hook).order(db).iter().position(|other| *other == plugin)?, own.is_none(), index))
+            });
+            (self.postponed.contains(group), hook, places.max())
         };
         let (&group, _) = self.waiting.iter().min_by_key(|(group, offers)| rank(group, offers[0].ir.hook()))?;
         let mut offers = self.waiting.remove(&group)?;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use chiba_ir::Symbol;
 use chiba_plugin::recording::{Call, Ir, Recording, Reply};
 use chiba_plugin::{Build, Error, ErrorKind, Outcome, Remarks, Warning};
 use chiba_sema::Unit;
@@ -29,6 +30,8 @@ pub(crate) struct Consultation {
     pub offer: Offer,
     pub(super) answer: Answer,
     pub(super) warnings: Vec<Arc<(Culprit, Warning)>>,
+    /// The callees that the whole call asked for.
+    pub asked: Option<Arc<[Symbol]>>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -51,6 +54,7 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
             offer: offer.clone(),
             answer: Answer::Fault(fault.clone()),
             warnings: Vec::new(),
+            asked: None,
         };
         offers.iter().map(silent).map(Arc::new).collect()
     };
@@ -67,6 +71,7 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
         return unanswered();
     }
 
+    let asked = host.asked_callees();
     let mut recording = None;
     let mut has_crashed = false;
     let mut conclude = |(offer, Reply { outcome, remarks }): (&Offer, Reply)| {
@@ -100,7 +105,7 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
         let reason = remarks.reason.filter(|_| kind == OutcomeKind::Decline);
         db.shared().observer.step(Step { scc: culprit.scc(), kind: step, reason });
         let warnings = remarks.warnings.into_iter().map(|warning| Arc::new((culprit.clone(), warning))).collect();
-        Arc::new(Consultation { offer: offer.clone(), answer, warnings })
+        Arc::new(Consultation { offer: offer.clone(), answer, warnings, asked: asked.clone() })
     };
     offers.iter().zip(replies).map(&mut conclude).collect()
 }

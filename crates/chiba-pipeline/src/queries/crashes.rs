@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use chiba_sema::Unit;
-use dashmap::DashMap;
+use dashmap::{DashMap, DashSet};
 use rustc_hash::FxBuildHasher;
 use salsa::Setter;
 
@@ -18,6 +18,8 @@ pub(crate) struct Crashes {
     latest: DashMap<(PluginSlot, Unit), Attempt, FxBuildHasher>,
     /// Those of this build, also on units that only a plugin asked for.
     recent: Mutex<Vec<Crash>>,
+    /// The plugins that waited for each other in this build.
+    deadlocked: DashSet<PluginSlot, FxBuildHasher>,
 }
 
 struct Crash {
@@ -53,6 +55,24 @@ impl Crashes {
 
     pub fn faults(&self) -> Vec<Arc<Fault>> {
         self.recent().iter().map(|crash| crash.fault.clone()).collect()
+    }
+
+    pub(super) fn record_deadlock(&self, plugin: PluginSlot) {
+        self.deadlocked.insert(plugin);
+    }
+
+    /// Salsa may keep the result of a cycle that is gone, so this makes all calls of those plugins stale.
+    pub fn forget_deadlocks(db: &mut Database) -> Vec<Unit> {
+        let plugins: Vec<PluginSlot> = db.shared().crashes.deadlocked.iter().map(|plugin| *plugin).collect();
+        if plugins.is_empty() {
+            return Vec::new();
+        }
+        db.shared().crashes.deadlocked.clear();
+        for plugin in plugins {
+            let runner = plugin.runner(db).clone();
+            plugin.set_runner(db).to(runner);
+        }
+        db.shared().units.iter().map(|unit| *unit).collect()
     }
 
     /// Makes the crashed calls stale, and gives their units.

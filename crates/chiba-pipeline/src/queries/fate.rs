@@ -19,6 +19,8 @@ pub(crate) enum Exit {
     Failed(Arc<Fault>),
     /// It has reached a plugin of wide scope, which has not been called with it.
     Waiting(Arc<(PluginSlot, Offer)>),
+    /// A plugin asked for a callee that is waiting. This lists that one, and all that the unit calls.
+    Blocked(Vec<Symbol>),
 }
 
 /// What plugins have left beside a unit's IR.

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use chiba_ir::Symbol;
 use chiba_plugin::{Error, Scope};
 use chiba_sema::Unit;
 
@@ -32,6 +33,8 @@ pub(super) struct Invocation<'db> {
     /// The version for the next plugin, or the host code of a take-over, or the reason why there is neither.
     pub next: Result<Version<'db>, Exit>,
     pub trail: Trail,
+    /// The callees that a plugin of `scc` scope asked for.
+    pub asked: Option<Arc<[Symbol]>>,
 }
 
 pub(super) fn invocation<'db>(db: &'db dyn Db, plugin: PluginSlot, version: Version<'db>) -> &'db Invocation<'db> {
@@ -52,6 +55,7 @@ pub(super) fn offer_of<'db>(db: &'db dyn Db, version: Version<'db>) -> Offer {
 /// Two packages may order two plugins in opposite ways. If each plugin asks for a callee in the other package, as
 /// generic code can make it, each waits for the other.
 fn deadlock<'db>(db: &'db dyn Db, _: salsa::Id, call: Call<'db>) -> Invocation<'db> {
+    db.shared().crashes.record_deadlock(call.plugin(db));
     let Offer { ir, host, .. } = offer_of(db, call.version(db));
     let culprit = Culprit {
         plugin: call.plugin(db).runner(db).name.clone(),
@@ -61,7 +65,7 @@ fn deadlock<'db>(db: &'db dyn Db, _: salsa::Id, call: Call<'db>) -> Invocation<'
     };
     let error = Error::new("it asked for a callee whose own plugins ask for this unit")
         .with_note("put the plugins in the same order in every package");
-    Invocation { next: Err(Fault::Plugin(culprit, error, None).into()), trail: Trail::default() }
+    Invocation { next: Err(Fault::Plugin(culprit, error, None).into()), trail: Trail::default(), asked: None }
 }
 
 #[salsa::tracked(cycle_result = deadlock)]
@@ -73,7 +77,13 @@ fn invoke<'db>(db: &'db dyn Db, call: Call<'db>) -> Invocation<'db> {
     } else {
         match wide_answer(db, plugin, offer.unit).value(db) {
             Some(consultation) if consultation.offer == offer => consultation.clone(),
-            _ => return Invocation { next: Err(Exit::Waiting(Arc::new((plugin, offer)))), trail: Trail::default() },
+            _ => {
+                return Invocation {
+                    next: Err(Exit::Waiting(Arc::new((plugin, offer)))),
+                    trail: Trail::default(),
+                    asked: None,
+                };
+            }
         }
     };
     let mut trail = Trail { warnings: consultation.warnings.clone(), take_overs: Vec::new() };
@@ -89,7 +99,7 @@ fn invoke<'db>(db: &'db dyn Db, call: Call<'db>) -> Invocation<'db> {
             host.as_ref().map(as_version).ok_or_else(|| Exit::TakenOver(taken.clone()))
         }
     };
-    Invocation { next, trail }
+    Invocation { next, trail, asked: consultation.asked.clone().filter(|_| !plugin.is_wide(db)) }
 }
 
 /// What a plugin of wide scope last said of one unit.

@@ -76,6 +76,13 @@ impl<'db> QueryHost<'db> {
         self.has_told_of_cancellation.get()
     }
 
+    /// In the order in which the plugin asked.
+    pub fn asked_callees(&self) -> Option<Arc<[Symbol]>> {
+        let callee = |exchange: &Exchange| if let Exchange::Callee(it, _) = exchange { Some(it.clone()) } else { None };
+        let asked: Vec<Symbol> = self.exchanges.borrow().iter().filter_map(callee).collect();
+        (!asked.is_empty()).then(|| asked.into())
+    }
+
     pub fn take_exchanges(&self) -> Vec<Exchange> {
         self.exchanges.take()
     }

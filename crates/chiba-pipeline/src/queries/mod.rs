@@ -22,14 +22,14 @@ use chiba_plugin::recording::Ir;
 use chiba_sema::{Origins, Plan, Role, Unit, UnitDeclarations};
 
 pub(crate) use audit::audit;
-pub(crate) use consult::Offer;
+pub(crate) use consult::{Consultation, Offer};
 pub(crate) use crashes::Crashes;
 pub(crate) use fate::{Culprit, Exit, Fault, TakenOver, Trail};
 pub(crate) use hooks::{Batch, WideAnswer, wide_answer, wide_call};
 pub(crate) use host::guard_plugin;
 pub use host::in_plugin;
 pub(crate) use judge::stays_in_folder;
-pub(crate) use walk::{Through, Walk};
+pub(crate) use walk::{Passed, Through, Walk, first_unready};
 
 use crate::database::{Db, Lane};
 use crate::report::{Scc, Step, StepKind};
@@ -120,30 +120,45 @@ pub(crate) fn is_entry(db: &dyn Db, unit: Unit) -> bool {
 pub(crate) struct Lowered<'db> {
     pub end: Result<Version<'db>, Exit>,
     pub trail: Trail,
-    /// What it needs of other units besides the callees of its last IR.
+    /// What it needs of other units besides the callees of its last IR and of its artifacts.
     also_needs: Vec<Symbol>,
 }
 
 impl<'db> Lowered<'db> {
     /// The symbols of other units that it needs.
     pub fn demands(&self, db: &'db dyn Db) -> impl Iterator<Item = &Symbol> {
-        self.end.iter().flat_map(|&version| callees(db, version)).chain(&self.also_needs)
+        self.end
+            .iter()
+            .flat_map(|&version| callees(db, version))
+            .chain(&self.also_needs)
+            .chain(self.artifact_calls(|_| true))
+    }
+
+    /// Those that machine code calls. What other artifacts call is their plugin's concern.
+    pub fn native_calls(&self, db: &'db dyn Db) -> impl Iterator<Item = &Symbol> {
+        let of_objects = self.artifact_calls(|taken| taken.object.is_some());
+        self.end.iter().flat_map(|&version| callees(db, version)).chain(&self.also_needs).chain(of_objects)
+    }
+
+    fn artifact_calls(&self, counts: fn(&TakenOver) -> bool) -> impl Iterator<Item = &Symbol> {
+        self.trail.take_overs.iter().filter(move |taken| counts(taken)).flat_map(|taken| &taken.calls)
     }
 }
 
 #[salsa::tracked]
 pub(crate) fn lowered(db: &dyn Db, unit: Unit) -> Lowered<'_> {
-    lower_while(db, unit, Through::All)
+    lower_within(db, unit, None)
 }
 
-/// Takes a unit as far through both hooks as `through` lets it.
-pub(crate) fn lower_while<'db>(db: &'db dyn Db, unit: Unit, through: Through<'_>) -> Lowered<'db> {
-    let mut walk = Walk::new(db, unit);
-    let end = walk.bir_after(through);
-    let mut also_needs: Vec<Symbol> = walk.trail.take_overs.iter().flat_map(|taken| &taken.calls).cloned().collect();
+/// Takes a unit as far through both hooks as `passed` lets it.
+pub(crate) fn lower_within<'db>(db: &'db dyn Db, unit: Unit, passed: Option<&Passed>) -> Lowered<'db> {
+    let mut walk = Walk::new(db, unit).within(passed);
+    let end = walk.bir_after(Through::All);
+    let mut also_needs = Vec::new();
     match &end {
         Err(Exit::MemberOf(leader)) => also_needs.push(leader.clone()),
         Err(Exit::Waiting(waiting)) => also_needs.extend(callees_of(&waiting.1.ir)),
+        Err(Exit::Blocked(needs)) => also_needs.extend_from_slice(needs),
         _ => {}
     }
     // Any code may call these, in ways that its BIR does not show.

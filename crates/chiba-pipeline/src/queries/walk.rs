@@ -2,11 +2,16 @@
 
 use std::sync::Arc;
 
+use chiba_ir::Symbol;
 use chiba_sema::{Role, Unit};
+use rustc_hash::FxHashSet;
 
 use super::hooks::{invocation, offer_of};
-use super::{Constructed, Exit, Trail, Version, bir, cir, entry_bir, is_entry, lane_of};
-use crate::database::{Db, PluginSlot};
+use super::{Constructed, Exit, Trail, Version, bir, callees_of, cir, entry_bir, is_entry, lane_of};
+use crate::database::{Db, PluginSlot, unit_of};
+
+/// The answers that plugins of wide scope have given so far in this build. Any other is left from an earlier one.
+pub(crate) type Passed = FxHashSet<(PluginSlot, Unit)>;
 
 /// How much of a chain to run. A unit whose chain lacks the named plugin stays as it is.
 #[derive(Clone, Copy)]
@@ -14,21 +19,25 @@ pub(crate) enum Through<'a> {
     None,
     Before(&'a str),
     After(&'a str),
-    /// Both hooks, until a plugin for which this says that the unit must wait.
-    Until(&'a dyn Fn(PluginSlot) -> bool),
     All,
 }
 
-pub(crate) struct Walk<'db> {
+pub(crate) struct Walk<'db, 'a> {
     db: &'db dyn Db,
     unit: Unit,
     role: Role,
+    passed: Option<&'a Passed>,
     pub trail: Trail,
 }
 
-impl<'db> Walk<'db> {
+impl<'db, 'a> Walk<'db, 'a> {
     pub fn new(db: &'db dyn Db, unit: Unit) -> Self {
-        Self { db, unit, role: Role::Generated, trail: Trail::default() }
+        Self { db, unit, role: Role::Generated, passed: None, trail: Trail::default() }
+    }
+
+    /// Makes it stop where it would need another answer than these.
+    pub fn within(self, passed: Option<&'a Passed>) -> Self {
+        Self { passed, ..self }
     }
 
     /// The unit's CIR, or its host code, after some of the before-bir plugins.
@@ -43,7 +52,7 @@ impl<'db> Walk<'db> {
         let version = if is_entry(self.db, self.unit) {
             entry_bir(self.db, self.unit)
         } else {
-            bir(self.db, self.cir_after(if let Through::Until(_) = through { through } else { Through::All })?)
+            bir(self.db, self.cir_after(Through::All)?)
         };
         self.run_chain(version.clone()?, through)
     }
@@ -56,15 +65,20 @@ impl<'db> Walk<'db> {
             Through::None => 0,
             Through::Before(name) => position(name).unwrap_or(0),
             Through::After(name) => position(name).map_or(0, |position| position + 1),
-            Through::Until(_) | Through::All => order.len(),
+            Through::All => order.len(),
         };
         // All other code relies on the run-time helpers as they are, but a link step needs them too.
         let is_runtime = self.role == Role::Runtime;
         for &plugin in order[..count].iter().filter(|plugin| !is_runtime || plugin.runner(db).has_link_step) {
-            if matches!(through, Through::Until(must_wait) if must_wait(plugin)) {
+            if self.passed.is_some_and(|passed| plugin.is_wide(db) && !passed.contains(&(plugin, self.unit))) {
                 return Err(Exit::Waiting(Arc::new((plugin, offer_of(db, version)))));
             }
             let invocation = invocation(db, plugin, version);
+            if let (Some(passed), Some(asked)) = (self.passed, &invocation.asked)
+                && let Some(unready) = first_unready(db, plugin, asked, passed)
+            {
+                return Err(Exit::Blocked([unready].into_iter().chain(callees_of(version.ir(db))).collect()));
+            }
             self.trail.warnings.extend(invocation.trail.warnings.iter().cloned());
             self.trail.take_overs.extend(invocation.trail.take_overs.iter().cloned());
             let next = invocation.next.clone()?;
@@ -77,4 +91,18 @@ impl<'db> Walk<'db> {
         }
         Ok(version)
     }
+}
+
+/// The unit that must pass a wide plugin before `asker` can be told the truth of the callees that it `asked` for.
+/// Only the first counts, since the later questions may follow from a wrong answer.
+pub(crate) fn first_unready(db: &dyn Db, asker: PluginSlot, asked: &[Symbol], passed: &Passed) -> Option<Symbol> {
+    asked.iter().find_map(|symbol| {
+        let mut walk = Walk::new(db, unit_of(db, symbol)).within(Some(passed));
+        match walk.cir_after(Through::Before(&asker.runner(db).name)).err()? {
+            Exit::Waiting(_) => Some(symbol.clone()),
+            Exit::Blocked(needs) => needs.into_iter().next(),
+            Exit::MemberOf(leader) => first_unready(db, asker, &[leader], passed),
+            Exit::TakenOver(_) | Exit::Failed(_) => None,
+        }
+    })
 }
