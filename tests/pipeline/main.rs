@@ -1,12 +1,21 @@
 //! The pipeline through a resident session: which steps run, what plugins can do, and that no result is stale.
 
+mod cancellation;
 mod chains;
 mod domain_rules;
 mod failures;
 mod harness;
+mod host_code;
+mod kernels;
+mod link_steps;
+mod matrix;
+mod objects;
 mod outcomes;
+mod packages;
 mod random;
 mod recycling;
+mod remarks;
 mod requests;
+mod scopes;
 mod snapshots;
 mod steps;

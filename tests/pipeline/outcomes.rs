@@ -16,7 +16,7 @@ def main(): i64 = other()
 ";
 
 /// The steps of a unit, given those of the plugins at `hook`, if none of them ends it.
-fn around(hook: Hook, plugins: &str) -> String {
+pub fn around(hook: Hook, plugins: &str) -> String {
     if hook == Hook::BeforeBir { format!("cir {plugins} bir lir code") } else { format!("cir bir {plugins} lir code") }
 }
 

@@ -1,5 +1,6 @@
 //! A resident session with its files, its configuration and a record of the steps that ran.
 
+pub mod custom;
 pub mod plugins;
 mod record;
 
@@ -8,7 +9,9 @@ use std::num::NonZeroUsize;
 use std::process::Command;
 use std::sync::Arc;
 
-use chiba_pipeline::{ChainEntry, Config, Diagnostic, Goal, Layer, Session};
+use chiba_pipeline::{
+    Cancelled, ChainEntry, Config, Diagnostic, Goal, Layer, Lowering, PackageConfig, PackageName, Session, StepKind,
+};
 use chiba_plugin::Hook;
 use tempfile::TempDir;
 
@@ -23,7 +26,22 @@ pub struct Project {
     /// Takes effect at the next build.
     pub config: Config,
     pub recorder: Arc<Recorder>,
+    /// A file `@name/…` belongs to that package, and any other to the root.
     files: BTreeMap<String, String>,
+}
+
+pub fn name(package: &str) -> PackageName {
+    PackageName(package.into())
+}
+
+/// A workspace member with no chain of its own.
+pub fn member(package: &str, dependencies: &[&str]) -> PackageConfig {
+    let dependencies = dependencies.iter().copied().map(name).collect();
+    PackageConfig { name: name(package), lowering: Lowering::All, features: Vec::new(), dependencies, chains: None }
+}
+
+fn package_of(path: &str) -> Option<PackageName> {
+    Some(name(path.strip_prefix('@')?.split_once('/')?.0))
 }
 
 impl Project {
@@ -49,6 +67,13 @@ impl Project {
         self
     }
 
+    /// Adds a direct dependency of the root.
+    pub fn using(mut self, package: PackageConfig) -> Self {
+        self.config.dependencies.push(package.name.clone());
+        self.config.packages.push(package);
+        self
+    }
+
     /// The project after a build with no diagnostic.
     #[track_caller]
     pub fn built(mut self) -> Self {
@@ -67,23 +92,30 @@ impl Project {
     }
 
     pub fn write(&mut self, path: &str, text: &str) {
-        self.session.set_file(path, text.into());
         self.files.insert(path.into(), text.into());
     }
 
     /// Makes these the only files.
     pub fn set_files(&mut self, files: BTreeMap<String, String>) {
         self.files.keys().filter(|path| !files.contains_key(*path)).for_each(|path| self.session.remove_file(path));
-        files.iter().for_each(|(path, text)| self.session.set_file(path, text.as_str().into()));
         self.files = files;
     }
 
-    /// Replaces `old` wherever it stands, and builds.
+    /// Replaces `old` wherever it stands.
     #[track_caller]
-    pub fn edit(&mut self, old: &str, new: &str) -> Built {
+    pub fn replace(&mut self, old: &str, new: &str) -> &mut Self {
         assert!(self.files.values().any(|text| text.contains(old)), "no file holds {old:?}");
         self.set_files(self.files.iter().map(|(path, text)| (path.clone(), text.replace(old, new))).collect());
-        self.build()
+        self
+    }
+
+    #[track_caller]
+    pub fn edit(&mut self, old: &str, new: &str) -> Built {
+        self.replace(old, new).build()
+    }
+
+    pub fn check(&mut self) -> Built {
+        self.build_to(Goal::Check)
     }
 
     pub fn build(&mut self) -> Built {
@@ -91,10 +123,55 @@ impl Project {
     }
 
     pub fn build_to(&mut self, goal: Goal) -> Built {
+        self.try_build_to(goal).expect("nothing cancels this build")
+    }
+
+    pub fn try_build_to(&mut self, goal: Goal) -> Result<Built, Cancelled> {
         self.session.configure(self.config.clone());
+        for (path, text) in &self.files {
+            match package_of(path) {
+                None => self.session.set_file(path, text.as_str().into()),
+                Some(package) if self.config.packages.iter().any(|it| it.name == package) => {
+                    self.session.set_file_in(&package, path, text.as_str().into());
+                }
+                Some(_) => {}
+            }
+        }
         self.recorder.take();
-        let diagnostics = self.session.build(goal);
-        Built { diagnostics, steps: self.recorder.take() }
+        let diagnostics = self.session.try_build(goal)?;
+        Ok(Built { diagnostics, steps: self.recorder.take() })
+    }
+
+    /// Starts a build, and cancels it once the observer has heard of this many events. It may be done by then.
+    pub fn build_cancelled_after(&mut self, events: usize, goal: Goal) -> Result<Built, Cancelled> {
+        self.recorder.set_fuse(Some((events, self.session.canceller())));
+        let result = self.try_build_to(goal);
+        self.recorder.set_fuse(None);
+        self.session.canceller().reset();
+        result
+    }
+
+    /// Builds, and holds all that can be seen of the result against that of a new session.
+    #[track_caller]
+    pub fn assert_equals_cold(&mut self, goal: Goal) -> Built {
+        let (built, mut cold) = (self.build_to(goal), self.cold(1));
+        assert_eq!(built.diagnostics, cold.build_to(goal).diagnostics);
+        if built.has_errors() {
+            return built;
+        }
+        assert_eq!(self.session.artifacts(), cold.session.artifacts());
+        assert_eq!(self.session.has_entry(), cold.session.has_entry());
+        if goal == Goal::Code {
+            assert!(self.executable() == cold.executable(), "the executables differ");
+        }
+        assert_eq!(self.emit(Layer::Cir), cold.emit(Layer::Cir));
+        assert_eq!(self.emit(Layer::Bir), cold.emit(Layer::Bir));
+        assert_eq!(self.emit(Layer::Lir), cold.emit(Layer::Lir));
+        // Emitting brings a unit up to date by itself, so a stale one shows only in its steps.
+        let mut late = self.recorder.take();
+        late.retain(|step| step.kind != StepKind::Lir);
+        assert_eq!(late, [], "the build left these steps undone");
+        built
     }
 
     /// The workspace's units as first made.

@@ -3,20 +3,37 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use chiba_pipeline::{Diagnostic, Observer, OutcomeKind, Severity, Step, StepKind};
+use chiba_pipeline::{Canceller, Diagnostic, Observer, OutcomeKind, Severity, Step, StepKind};
 
 #[derive(Default)]
-pub struct Recorder(Mutex<Vec<Step>>);
+pub struct Recorder {
+    steps: Mutex<Vec<Step>>,
+    /// The events that are left until the build is cancelled.
+    fuse: Mutex<Option<(usize, Canceller)>>,
+}
 
 impl Recorder {
     pub fn take(&self) -> Vec<Step> {
-        std::mem::take(&mut self.0.lock().unwrap())
+        std::mem::take(&mut self.steps.lock().unwrap())
+    }
+
+    pub fn set_fuse(&self, fuse: Option<(usize, Canceller)>) {
+        *self.fuse.lock().unwrap() = fuse;
     }
 }
 
 impl Observer for Recorder {
     fn step(&self, step: Step) {
-        self.0.lock().unwrap().push(step);
+        self.steps.lock().unwrap().push(step);
+        self.advance();
+    }
+
+    fn advance(&self) {
+        match &mut *self.fuse.lock().unwrap() {
+            Some((0, canceller)) => canceller.cancel(),
+            Some((left, _)) => *left -= 1,
+            None => {}
+        }
     }
 }
 
@@ -38,6 +55,12 @@ impl Built {
 
     pub fn steps_of(&self, scc: &str) -> String {
         self.steps_by_scc().remove(scc).unwrap_or_default()
+    }
+
+    /// The SCCs that went from CIR to BIR, or from BIR to LIR.
+    pub fn lowered(&self) -> Vec<String> {
+        let is_lowered = |steps: &str| steps.split(' ').any(|step| matches!(step, "bir" | "lir"));
+        self.steps_by_scc().into_iter().filter(|(_, steps)| is_lowered(steps)).map(|(scc, _)| scc).collect()
     }
 
     /// These steps ran, and no others.

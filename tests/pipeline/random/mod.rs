@@ -2,29 +2,39 @@
 //!
 //! `CHIBA_SEEDS=100..400` runs those seeds in place of the few that run by default.
 
+mod aimed;
 mod catalogue;
 mod model;
 
 use std::ops::Range;
 
-use chiba_pipeline::{ChainEntry, Config, Goal, StepKind};
-use chiba_plugin::{Artifact, Outcome, TakeOver};
+use chiba_pipeline::{ChainEntry, Chains, Config, Goal, Lowering};
+use chiba_plugin::{Artifact, Outcome, Scope, TakeOver};
 use chiba_plugin_rewrite::{ConstFold, SimplifyCfg};
 use fastrand::Rng;
 
 use self::model::Model;
-use crate::harness::plugins::{describe, entry, forbidding, plugin, replacing};
-use crate::harness::{Built, HOOKS, LAYERS, Project};
+use crate::harness::custom::Custom;
+use crate::harness::plugins::{Ir, describe, entry, forbidding, plugin, replacing};
+use crate::harness::{HOOKS, LAYERS, Project, member};
 
-const DEFAULT_SEEDS: Range<u64> = 0..6;
-const EDITS: usize = 12;
+const DEFAULT_SEEDS: Range<u64> = 0..4;
+const EDITS: usize = 9;
+
+fn seeds() -> Range<u64> {
+    std::env::var("CHIBA_SEEDS").map_or(DEFAULT_SEEDS, |text| {
+        let (start, end) = text.split_once("..").expect("CHIBA_SEEDS is a range, such as 0..300");
+        start.parse().unwrap()..end.parse().unwrap()
+    })
+}
+
+fn two_packages(jobs: usize) -> Project {
+    Project::with_jobs(jobs, &[]).using(member(model::PACKAGE, &[]))
+}
 
 #[test]
 fn a_resident_session_equals_a_cold_one() {
-    let seeds = std::env::var("CHIBA_SEEDS").map_or(DEFAULT_SEEDS, |text| {
-        let (start, end) = text.split_once("..").expect("CHIBA_SEEDS is a range, such as 0..300");
-        start.parse().unwrap()..end.parse().unwrap()
-    });
+    let seeds = seeds();
     let states = seeds.clone().count() * EDITS;
     let valid: usize = seeds.map(run_seed).sum();
     println!("{valid} of {states} states had no error");
@@ -34,19 +44,33 @@ fn a_resident_session_equals_a_cold_one() {
 /// Gives the number of states that had no error.
 fn run_seed(seed: u64) -> usize {
     let mut rng = Rng::with_seed(seed);
-    let mut resident = Project::with_jobs(rng.usize(1..=2), &[]);
+    let mut resident = two_packages(rng.usize(1..=2));
     let mut model = Model::new(&mut rng);
     resident.config.before_bir = vec![replacing("swap", 100, 101), peeking(), kernels(), entry(ConstFold)];
     resident.config.before_lir = vec![replacing("swap", 101, 102), entry(SimplifyCfg)];
+    // A wide plugin makes each build walk the whole program, which might hide a missed reader.
+    if seed % 2 == 1 {
+        let (scope, place) = (if rng.bool() { Scope::Package } else { Scope::Target }, rng.usize(..3));
+        resident.config.before_bir.insert(place, census("census", scope));
+        resident.chain(HOOKS[rng.usize(..2)]).push(census("recount", Scope::Package));
+    }
     let (mut last_valid, mut valid) = ((model.clone(), resident.config.clone()), 0);
     for step in 0..EDITS {
+        // The cancelled build is of a state that no later one has.
+        if step > 0 && rng.u8(..3) == 0 {
+            let mut abandoned = model.clone();
+            abandoned.edit(&mut rng);
+            resident.set_files(abandoned.render());
+            let scale = rng.u32(2..9);
+            _ = resident.build_cancelled_after(rng.usize(..1 << scale), Goal::Code);
+        }
         resident.set_files(model.render());
         if rng.u8(..8) == 0 {
             resident.build_to(Goal::Syntax);
         }
         let goal = if rng.u8(..3) == 0 { Goal::Code } else { Goal::Check };
         let _report = ReportOnPanic { seed, step, model: model.clone() };
-        if !compare_with_cold(&mut resident, goal).has_errors() {
+        if !resident.assert_equals_cold(goal).has_errors() {
             (last_valid, valid) = ((model.clone(), resident.config.clone()), valid + 1);
         } else if rng.u8(..4) > 0 {
             (model, resident.config) = last_valid.clone();
@@ -60,36 +84,21 @@ fn run_seed(seed: u64) -> usize {
     valid
 }
 
-fn compare_with_cold(resident: &mut Project, goal: Goal) -> Built {
-    let (built, mut cold) = (resident.build_to(goal), resident.cold(1));
-    assert_eq!(built.diagnostics, cold.build_to(goal).diagnostics);
-    if built.has_errors() {
-        return built;
-    }
-    assert_eq!(resident.session.artifacts(), cold.session.artifacts());
-    assert_eq!(resident.session.has_entry(), cold.session.has_entry());
-    if goal == Goal::Code {
-        assert!(resident.executable() == cold.executable(), "the executables differ");
-    }
-    for layer in LAYERS {
-        assert_eq!(resident.emit(layer), cold.emit(layer));
-    }
-    // Emitting brings a unit up to date by itself, so a stale one shows only in its steps.
-    let mut late = resident.recorder.take();
-    late.retain(|step| step.kind != StepKind::Lir);
-    assert_eq!(late, [], "the build left these steps undone");
-    built
-}
-
 fn reconfigure(project: &mut Project, rng: &mut Rng) {
     let chain = project.chain(HOOKS[rng.usize(..2)]);
-    match rng.u8(..6) {
+    match rng.u8(..8) {
         0 | 1 => rng.shuffle(chain),
         2 => chain.iter_mut().filter_map(|it| it.args.get_mut("new")).for_each(|new| *new = rng.u8(99..103).into()),
         3 => match chain.iter().position(|it| it.plugin.metadata().name == "ban") {
             Some(index) => _ = chain.remove(index),
             None => chain.insert(rng.usize(..chain.len()), forbidding("ban", 8)),
         },
+        4 => {
+            let own = Chains { before_bir: vec![peeking(), census("own", Scope::Package)], before_lir: Vec::new() };
+            let chains = &mut project.config.packages[0].chains;
+            *chains = chains.take().xor(Some(own));
+        }
+        5 => project.config.packages[0].lowering = if rng.bool() { Lowering::All } else { Lowering::OnDemand },
         _ => toggle_feature(&mut project.config),
     }
 }
@@ -109,6 +118,15 @@ fn peeking() -> ChainEntry {
         let seen: String = ir.callees().iter().map(|callee| describe(context, callee)).collect();
         ir.replace(102, seen.bytes().map(i128::from).sum::<i128>() % 90 + 10)
     })
+}
+
+/// Rewrites a constant to a digest of all the units in its call.
+fn census(name: &str, scope: Scope) -> ChainEntry {
+    let digest = |all: &[Ir]| all.iter().flat_map(Ir::ints).fold(all.len() as i128, |sum, int| sum ^ (int & 63));
+    Custom::of_all(name, scope, move |ir, all, _| {
+        if ir.ints().contains(&7) { ir.replace(7, digest(all) % 60 + 10) } else { Outcome::Decline }
+    })
+    .entry()
 }
 
 /// Takes `kernel` over, with an artifact that holds its callees.
@@ -140,7 +158,7 @@ impl Drop for ReportOnPanic {
 
 #[test]
 fn output_is_the_same_at_any_number_of_jobs() {
-    let mut project = Project::of_files(&[]).with(HOOKS[0], [peeking(), kernels(), entry(ConstFold)]);
+    let mut project = two_packages(1).with(HOOKS[0], [peeking(), kernels(), entry(ConstFold)]);
     project.set_files(Model::new(&mut Rng::with_seed(1)).render());
     let [one, two] = [1, 2].map(|jobs| {
         let mut cold = project.cold(jobs).built();

@@ -7,7 +7,10 @@ use fastrand::Rng;
 use super::catalogue::{CATALOGUE, WORKERS};
 
 const NAMESPACES: [&str; 9] = ["base", "north", "south", "north.deep", "west", "east", "far", "near", "main"];
+/// It holds the first namespace, and can use no other.
+pub const PACKAGE: &str = "core";
 const FILES: usize = 12;
+const PACKAGE_FILES: usize = FILES.div_ceil(NAMESPACES.len());
 /// The test plugins look for the last three.
 const NUMBERS: [u8; 10] = [2, 3, 4, 5, 6, 7, 8, 100, 101, 102];
 
@@ -86,7 +89,8 @@ impl Model {
         // Scattered definitions form one import cycle, which is checked whole and so would hide a missed reader.
         let is_scattered = rng.u8(..5) == 0;
         for (index, entry) in CATALOGUE.iter().enumerate().filter(|(_, entry)| !entry.name.contains('.')) {
-            let file = if is_scattered { rng.usize(..FILES) } else { index * FILES / CATALOGUE.len() };
+            let layered = index * FILES / CATALOGUE.len();
+            let file = if is_scattered && layered >= PACKAGE_FILES { rng.usize(PACKAGE_FILES..FILES) } else { layered };
             model.move_with_methods(entry.name, file);
         }
         model
@@ -138,7 +142,8 @@ impl Model {
             if !items.is_empty() {
                 let (gap, imports) = ("\n".repeat(file.blank_lines), String::from_iter(imports));
                 let text = format!("namespace {}\n{imports}{gap}{items}", file.namespace);
-                texts.insert(format!("d{}/f{index}.chiba", file.folder), text);
+                let package = if file.namespace == NAMESPACES[0] { format!("@{PACKAGE}/") } else { String::new() };
+                texts.insert(format!("{package}d{}/f{index}.chiba", file.folder), text);
             }
         }
         if !exports.is_empty() {
@@ -162,6 +167,7 @@ impl Model {
             let home = self.files[self.definitions.iter().find(|it| it.name == name).unwrap().file].namespace;
             match file.style {
                 _ if home == file.namespace => {}
+                _ if file.namespace == NAMESPACES[0] => resolved += &format!("{home}."),
                 Style::FullPath => resolved += &format!("{home}."),
                 Style::Named => _ = imports.insert(format!("use {home}.{name}\n")),
                 Style::Glob => _ = imports.insert(format!("use {home}.*\n")),

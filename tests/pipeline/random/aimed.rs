@@ -1,0 +1,83 @@
+//! A tiny program, in which each edit changes something that another namespace uses.
+//!
+//! Each user has one link to the rest, so no other change can make up for a missed reader. A new configuration makes
+//! the driver visit everything, which is much quicker than a cold build and must find nothing new.
+
+use fastrand::Rng;
+
+use super::seeds;
+use crate::harness::{Project, member};
+
+const EDITS: usize = 16;
+
+/// The forms of each file that is edited. An empty one stands for no file.
+const PROVIDERS: [(&str, &[&str]); 6] = [
+    (
+        "@core/types.chiba",
+        &[
+            "namespace types\ntype Point = { x: i64 }",
+            "namespace types\ntype Point = { y: u8, x: i64 }",
+            "namespace types\ntype Point = { x: bool }",
+        ],
+    ),
+    (
+        "@core/guess.chiba",
+        &[
+            "namespace guess\ndef value() = 1i64",
+            "namespace guess\ndef value() = 1u8",
+            "namespace guess\ndef value() = \"a\"",
+        ],
+    ),
+    (
+        "@core/needs.chiba",
+        &[
+            "namespace needs\ndef twice[T](v: T): T = v",
+            "namespace needs\ndef twice[T](v: T): T = { let w = v; w }",
+            "namespace needs\ndef twice[T](v: T): T = v * v",
+        ],
+    ),
+    ("late.chiba", &["", "namespace late\ndef one(): i64 = 1", "namespace late\nprivate def one(): i64 = 1"]),
+    ("hub.chiba", &["namespace hub\npublic use left.pick", "namespace hub\npublic use right.pick", "namespace hub"]),
+    (
+        "statics.chiba",
+        &[
+            "namespace statics\ndef read(): i64 = 1",
+            "namespace statics\ndef read(): i64 = 2",
+            "namespace statics\ndef read(): i64 = of_statics.VALUE",
+        ],
+    ),
+];
+
+const USERS: [(&str, &str); 9] = [
+    ("of_types", "def x(p: types.Point): i64 = p.x"),
+    ("of_guess", "def passed() = guess.value()"),
+    ("of_passed", "def wide(): i64 = of_guess.passed() as i64"),
+    ("of_needs", "def flag(): bool = needs.twice(true)"),
+    ("of_late", "def one(): i64 = late.one()"),
+    ("of_hub", "use hub.pick\ndef picked(): i64 = pick()"),
+    ("of_statics", "def VALUE: i64 = statics.read()"),
+    ("left", "def pick(): i64 = 1"),
+    ("right", "def pick(): i64 = 2"),
+];
+
+#[test]
+fn an_edit_reaches_all_who_read_it() {
+    let mut project = Project::of_files(&[]).using(member("core", &[]));
+    for seed in seeds() {
+        let (mut rng, mut forms) = (Rng::with_seed(seed), [0; PROVIDERS.len()]);
+        for edit in 0..EDITS {
+            let index = edit % PROVIDERS.len();
+            forms[index] = (forms[index] + rng.usize(1..3)) % 3;
+            let providers =
+                PROVIDERS.iter().zip(forms).map(|((path, texts), form)| (path.to_string(), texts[form].to_owned()));
+            let users = USERS.map(|(name, text)| (format!("{name}.chiba"), format!("namespace {name}\n{text}")));
+            project.set_files(providers.filter(|(_, text)| !text.is_empty()).chain(users).collect());
+
+            let built = project.check();
+            project.config.attributes = vec![format!("unused{seed}_{edit}")];
+            let again = project.check();
+            assert_eq!(built.diagnostics, again.diagnostics, "seed {seed}, forms {forms:?}");
+            assert_eq!(again.steps, [], "seed {seed}, forms {forms:?}");
+        }
+    }
+}
