@@ -1,40 +1,22 @@
 //! How long a session takes from source text to machine code: cold, and after one edit. Linking is left out.
 
+mod support;
 mod workload;
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use chiba_pipeline::{Config, Goal, Observer, Session, Step};
+use chiba_pipeline::{Config, Session};
 use divan::Bencher;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+use support::{Silent, build};
 
 const MODULES: [usize; 2] = [10, 100];
-
-struct Silent;
-
-impl Observer for Silent {
-    fn step(&self, _step: Step) {}
-}
 
 fn main() {
     divan::main();
 }
 
 fn loaded_session(modules: usize) -> Session {
-    let jobs = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-    let mut session = Session::new(jobs, Arc::new(Silent)).unwrap();
-    session.configure(Config::default());
-    for (path, text) in workload::package(modules).into_iter().filter(|(path, _)| path.ends_with(".chiba")) {
-        session.set_file(&path, text.into());
-    }
-    session
-}
-
-fn build(session: &mut Session) {
-    assert_eq!(session.build(Goal::Code), []);
+    support::loaded_session(modules, Config::default(), Arc::new(Silent))
 }
 
 #[divan::bench(args = MODULES, sample_count = 5, sample_size = 1)]

@@ -55,7 +55,7 @@ pub(crate) struct Options {
 /// The way that one package's units take.
 #[salsa::input(debug)]
 pub(crate) struct Lane {
-    pub build: Build,
+    pub build: Arc<Build>,
     #[returns(copy)]
     pub before_bir: Chain,
     #[returns(copy)]
@@ -118,7 +118,7 @@ impl PluginSlot {
 impl Lane {
     pub fn empty(db: &dyn salsa::Database) -> Self {
         let [before_bir, before_lir] = [(); 2].map(|()| Chain::new(db, Vec::new(), Vec::new()));
-        Self::new(db, Build::default(), before_bir, before_lir)
+        Self::new(db, Arc::default(), before_bir, before_lir)
     }
 
     pub fn chain(self, db: &dyn Db, hook: Hook) -> Chain {

@@ -59,32 +59,54 @@ pub struct Reply {
 impl Call {
     /// Gives one reply for each unit.
     pub fn make(&self, plugin: &dyn Plugin, host: &dyn Host) -> Vec<Reply> {
-        let contexts: Vec<_> = self.units.iter().map(|(_, build)| Context::new(build, &self.args, host)).collect();
-        let (mut cirs, mut birs) = (Vec::new(), Vec::new());
-        for ((ir, _), context) in self.units.iter().zip(&contexts) {
-            match ir {
-                Ir::Cir(unit) => cirs.push(Job::new(&**unit, context)),
-                Ir::Bir(unit) => birs.push(Job::new(&**unit, context)),
-            }
-        }
-        let from_cir = |outcome: Outcome<cir::Unit>| outcome.map(|unit| Ir::Cir(Arc::new(unit)));
-        let from_bir = |outcome: Outcome<bir::Unit>| outcome.map(|unit| Ir::Bir(Arc::new(unit)));
-        let mut outcomes: Vec<Outcome<Ir>> = match (self.scope, &cirs[..], &birs[..]) {
-            (Scope::Scc, [job], []) => vec![from_cir(plugin.before_bir(job.unit, job.context))],
-            (Scope::Scc, [], [job]) => vec![from_bir(plugin.before_lir(job.unit, job.context))],
-            (_, _, []) => plugin.before_bir_all(&cirs).into_iter().map(from_cir).collect(),
-            _ => plugin.before_lir_all(&birs).into_iter().map(from_bir).collect(),
-        };
-        if outcomes.len() != contexts.len() {
-            let message = format!("it gave {} outcomes for {} units", outcomes.len(), contexts.len());
-            outcomes = vec![Outcome::Error(Error::new(message).with_kind(ErrorKind::Crash)); contexts.len()];
-        }
-        outcomes
-            .into_iter()
-            .zip(&contexts)
-            .map(|(outcome, context)| Reply { outcome, remarks: context.take_remarks() })
-            .collect()
+        make_call(plugin, self.scope, &self.args, self.units.iter().map(|(ir, build)| (ir, build)), host)
     }
+}
+
+/// Like [`Call::make`], without copying the parts.
+pub fn make_call<'a>(
+    plugin: &dyn Plugin,
+    scope: Scope,
+    args: &Args,
+    units: impl Iterator<Item = (&'a Ir, &'a Build)>,
+    host: &dyn Host,
+) -> Vec<Reply> {
+    let from_cir = |outcome: Outcome<cir::Unit>| outcome.map(|unit| Ir::Cir(Arc::new(unit)));
+    let from_bir = |outcome: Outcome<bir::Unit>| outcome.map(|unit| Ir::Bir(Arc::new(unit)));
+    let units = units.map(|(ir, build)| (ir, Context::new(build, args, host)));
+    if scope == Scope::Scc {
+        let reply = |(ir, context): (&Ir, Context<'_>)| {
+            let outcome = match ir {
+                Ir::Cir(unit) => from_cir(plugin.before_bir(unit, &context)),
+                Ir::Bir(unit) => from_bir(plugin.before_lir(unit, &context)),
+            };
+            Reply { outcome, remarks: context.take_remarks() }
+        };
+        return units.map(reply).collect();
+    }
+
+    let units: Vec<_> = units.collect();
+    let (mut cirs, mut birs) = (Vec::new(), Vec::new());
+    for (ir, context) in &units {
+        match ir {
+            Ir::Cir(unit) => cirs.push(Job::new(&**unit, context)),
+            Ir::Bir(unit) => birs.push(Job::new(&**unit, context)),
+        }
+    }
+    let mut outcomes: Vec<Outcome<Ir>> = if birs.is_empty() {
+        plugin.before_bir_all(&cirs).into_iter().map(from_cir).collect()
+    } else {
+        plugin.before_lir_all(&birs).into_iter().map(from_bir).collect()
+    };
+    if outcomes.len() != units.len() {
+        let message = format!("it gave {} outcomes for {} units", outcomes.len(), units.len());
+        outcomes = vec![Outcome::Error(Error::new(message).with_kind(ErrorKind::Crash)); units.len()];
+    }
+    outcomes
+        .into_iter()
+        .zip(&units)
+        .map(|(outcome, (_, context))| Reply { outcome, remarks: context.take_remarks() })
+        .collect()
 }
 
 /// A question that a plugin asked, with the compiler's answer.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use chiba_ir::bir;
 use chiba_native::{Code, Export, Foreign, LinkError};
-use chiba_plugin::{Error, LinkRequest, c_name};
+use chiba_plugin::{Build, Error, LinkRequest, c_name};
 use chiba_sema::Unit;
 
 use super::diagnostics::{PLUGIN_ERROR, error, label_in, of_plugin};
@@ -69,8 +69,10 @@ impl<'a> Linker<'a> {
             self.take_overs.iter().copied().filter(|taken| taken.culprit.plugin == runner.name).collect();
         let Some(first) = own.first() else { return Ok(None) };
         let entry = entry_taken.filter(|taken| taken.culprit.plugin == runner.name).map(|_| queries::entry_symbol());
-        let (build, units) =
-            (db.shared().options.root(db).build(db).clone(), own.iter().map(|taken| taken.result.clone()).collect());
+        let (build, units) = (
+            Build::clone(db.shared().options.root(db).build(db)),
+            own.iter().map(|taken| taken.result.clone()).collect(),
+        );
         let request = LinkRequest::new(build, plugin.args(db).clone(), runner.timeout(), units, entry);
         let linked = queries::guard_plugin(|| runner.plugin.link(&request)).flatten().and_then(|linked| {
             let mut names: Vec<&str> =

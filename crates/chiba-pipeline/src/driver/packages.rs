@@ -1,6 +1,7 @@
 //! Turns a configuration into inputs, setting only those that differ.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use chiba_native::OptLevel;
 use chiba_plugin::{Build, Hook, Source};
@@ -82,7 +83,7 @@ impl Packages {
         reach = reach.max(self.describe(db, self.root, config, &config.build.features, &config.dependencies));
         update!(db, self.root, name / set_name, config.build.package.clone(), reach => Reach::Everything);
         let root = options.root(db);
-        update!(db, root, build / set_build, config.build.clone(), reach => Reach::Units);
+        update!(db, root, build / set_build, Arc::new(config.build.clone()), reach => Reach::Units);
         for (hook, entries) in HOOKS.into_iter().zip([&config.before_bir, &config.before_lir]) {
             let order = self.plugins.of(db, None, hook, entries, &mut reach);
             set_chain(db, root, hook, order, &mut reach);
@@ -129,7 +130,7 @@ impl Packages {
         update!(db, package, standing / set_standing, standing, *reach => Reach::Everything);
         let Build { target, profile, .. } = config.build.clone();
         let build = Build::new(own.name.to_string(), target, profile, own.features.clone());
-        update!(db, lane, build / set_build, build, *reach => Reach::Units);
+        update!(db, lane, build / set_build, Arc::new(build), *reach => Reach::Units);
         for hook in HOOKS {
             let mut order = db.shared().options.root(db).chain(db, hook).order(db).clone();
             if let Some(chains) = &own.chains {

@@ -7,8 +7,6 @@
 //! A plugin that asks for a callee which has yet to pass a wide plugin learns nothing, or what an earlier build left.
 //! Its answer is set aside, and it is asked again once the callee has passed.
 
-use std::sync::Arc;
-
 use chiba_plugin::{Hook, Scope};
 use chiba_sema::Unit;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +19,7 @@ use crate::report::Phase;
 
 /// The units that one call covers: a plugin's in one package, or in all that share it.
 type Group = (PluginSlot, Option<Lane>);
+type Answered = (Offer, Consultation);
 
 #[derive(Default)]
 pub(crate) struct WideCalls {
@@ -41,7 +40,7 @@ impl WideCalls {
         }
         while let Some((group, offers)) = round.take_next(db) {
             let consultations = self.call(db, group, round.calls.entry(group).or_default(), &offers);
-            let asked = consultations[0].asked.as_deref().unwrap_or_default();
+            let asked = consultations[0].1.asked.as_deref().unwrap_or_default();
             if let Some(unready) = queries::first_unready(db, group.0, asked, &round.passed)
                 && round.postponed.insert(group)
             {
@@ -60,7 +59,7 @@ impl WideCalls {
     }
 
     /// `used` counts the group's batches in this build. A call that was postponed keeps its batch.
-    fn call(&mut self, db: &mut Database, group: Group, used: &mut usize, offers: &[Offer]) -> Vec<Arc<Consultation>> {
+    fn call(&mut self, db: &mut Database, group: Group, used: &mut usize, offers: &[Offer]) -> Vec<Answered> {
         let batches = self.batches.entry(group).or_default();
         if batches[..*used].last().is_none_or(|last| last.offers(db) != offers) {
             match batches.get(*used) {
@@ -72,11 +71,11 @@ impl WideCalls {
         }
         let consultations = queries::wide_call(db, batches[*used - 1]).clone();
         db.shared().canceller.unwind_if_cancelled();
-        consultations
+        offers.iter().cloned().zip(consultations).collect()
     }
 
-    fn accept(&mut self, db: &mut Database, plugin: PluginSlot, new: Arc<Consultation>, changed: &mut FxHashSet<Unit>) {
-        let unit = new.offer.unit;
+    fn accept(&mut self, db: &mut Database, plugin: PluginSlot, new: Answered, changed: &mut FxHashSet<Unit>) {
+        let unit = new.0.unit;
         let (answer, value) = (queries::wide_answer(db, plugin, unit), Some(new));
         if *answer.value(db) != value {
             answer.set_value(db).to(value);

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use chiba_ir::Symbol;
-use chiba_plugin::recording::{Call, Ir, Recording, Reply};
-use chiba_plugin::{Build, Error, ErrorKind, Outcome, Remarks, Warning};
+use chiba_plugin::recording::{Call, Ir, Recording, Reply, make_call};
+use chiba_plugin::{Args, Build, Error, ErrorKind, Outcome, Remarks, Warning};
 use chiba_sema::Unit;
 
 use super::host::{QueryHost, guard_plugin};
@@ -21,20 +21,31 @@ pub(crate) struct Offer {
     pub ir: Ir,
     /// The plugin whose host code it is.
     pub host: Option<Arc<str>>,
-    pub build: Build,
+    pub build: Arc<Build>,
+    pub members: Arc<[Symbol]>,
+}
+
+impl Offer {
+    pub(super) fn culprit(&self, runner: &Runner) -> Culprit {
+        Culprit {
+            plugin: runner.name.clone(),
+            hook: self.ir.hook(),
+            members: self.members.clone(),
+            host: self.host.clone(),
+        }
+    }
 }
 
 /// A plugin's answer for one unit, once it has been held to the contract.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Consultation {
-    pub offer: Offer,
     pub(super) answer: Answer,
     pub(super) warnings: Vec<Arc<(Culprit, Warning)>>,
     /// The callees that the whole call asked for.
     pub asked: Option<Arc<[Symbol]>>,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Answer {
     Decline,
     Rewrite(Ir),
@@ -44,29 +55,22 @@ pub(super) enum Answer {
 }
 
 /// Call it from a query. `offers` is not empty, and its first unit stands for the call in what the call reads.
-pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<Arc<Consultation>> {
+pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<Consultation> {
     let (runner, crashes, asker) = (plugin.runner(db), &db.shared().crashes, offers[0].unit);
     crashes.follow(db, plugin, asker);
     let unanswered = || {
         let fault = Arc::new(Fault::Broken);
         crashes.record(db, plugin, asker, fault.clone());
-        let silent = |offer: &Offer| Consultation {
-            offer: offer.clone(),
-            answer: Answer::Fault(fault.clone()),
-            warnings: Vec::new(),
-            asked: None,
-        };
-        offers.iter().map(silent).map(Arc::new).collect()
+        offers.iter().map(|_| Consultation { answer: Answer::Fault(fault.clone()), warnings: Vec::new(), asked: None }).collect()
     };
     if runner.has_timed_out.load(Ordering::Relaxed) {
         return unanswered();
     }
 
     let hook = offers[0].ir.hook();
-    let units = offers.iter().map(|offer| (offer.ir.clone(), offer.build.clone())).collect();
-    let call = Call { scope: runner.scope, args: plugin.args(db).clone(), units };
+    let args = plugin.args(db);
     let host = QueryHost::new(db, asker, runner, hook);
-    let replies = make_call(&call, runner, &host);
+    let replies = replies_to(offers, args, runner, &host);
     if host.has_told_of_cancellation() {
         return unanswered();
     }
@@ -75,8 +79,7 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
     let mut recording = None;
     let mut has_crashed = false;
     let mut conclude = |(offer, Reply { outcome, remarks }): (&Offer, Reply)| {
-        let culprit =
-            Culprit { plugin: runner.name.clone(), hook, members: offer.ir.members().into(), host: offer.host.clone() };
+        let culprit = offer.culprit(runner);
         let (kind, answer) = match judge(outcome, &offer.ir, &culprit, host.declarations()) {
             Verdict::Decline => (OutcomeKind::Decline, Answer::Decline),
             Verdict::Rewrite(ir) => (OutcomeKind::Rewrite, Answer::Rewrite(ir)),
@@ -88,7 +91,11 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
             }
             Verdict::Error(error) => {
                 let recording = recording.get_or_insert_with(|| {
-                    Arc::new(Recording { call: call.clone(), exchanges: host.take_exchanges() })
+                    let units = offers.iter().map(|offer| (offer.ir.clone(), Build::clone(&offer.build))).collect();
+                    Arc::new(Recording {
+                        call: Call { scope: runner.scope, args: args.clone(), units },
+                        exchanges: host.take_exchanges(),
+                    })
                 });
                 let (kind, request) =
                     (error.kind, FailedCall { chain: runner.owner.clone(), recording: recording.clone() });
@@ -105,20 +112,21 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
         let reason = remarks.reason.filter(|_| kind == OutcomeKind::Decline);
         db.shared().observer.step(Step { scc: culprit.scc(), kind: step, reason });
         let warnings = remarks.warnings.into_iter().map(|warning| Arc::new((culprit.clone(), warning))).collect();
-        Arc::new(Consultation { offer: offer.clone(), answer, warnings, asked: asked.clone() })
+        Consultation { answer, warnings, asked: asked.clone() }
     };
     offers.iter().zip(replies).map(&mut conclude).collect()
 }
 
 /// A plugin in this process cannot be stopped, so its time-out shows only when it returns.
-fn make_call(call: &Call, runner: &Runner, host: &QueryHost<'_>) -> Vec<Reply> {
+fn replies_to(offers: &[Offer], args: &Args, runner: &Runner, host: &QueryHost<'_>) -> Vec<Reply> {
     let has_broken_down =
         |reply: &Reply| matches!(&reply.outcome, Outcome::Error(error) if error.kind != ErrorKind::Answer);
-    let error = match guard_plugin(|| call.make(&*runner.plugin, host)) {
+    let units = offers.iter().map(|offer| (&offer.ir, &*offer.build));
+    let error = match guard_plugin(|| make_call(&*runner.plugin, runner.scope, args, units, host)) {
         Ok(replies) if !host.is_overdue() || replies.iter().any(has_broken_down) => return replies,
         Ok(_) => Error::new(format!("it took longer than its limit of {} ms", runner.timeout().as_millis()))
             .with_kind(ErrorKind::Timeout),
         Err(error) => error,
     };
-    vec![Reply { outcome: Outcome::Error(error), remarks: Remarks::default() }; call.units.len()]
+    vec![Reply { outcome: Outcome::Error(error), remarks: Remarks::default() }; offers.len()]
 }

@@ -10,7 +10,7 @@ use chiba_plugin::{Error, Scope};
 use chiba_sema::Unit;
 
 use super::consult::{Answer, Consultation, Offer, consult};
-use super::{Culprit, Exit, Fault, Trail, Version, lane_of};
+use super::{Exit, Fault, Trail, Version, lane_of};
 use crate::database::{Db, PluginSlot};
 
 /// The key of an invocation: a plugin, and a unit after the rewrites that came before it.
@@ -22,6 +22,7 @@ struct Call<'db> {
     version: Version<'db>,
 }
 
+/// One for each plugin of the version's hook.
 #[salsa::tracked]
 fn calls<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Call<'db>> {
     let chain = lane_of(db, version.unit(db)).chain(db, version.ir(db).hook());
@@ -42,13 +43,16 @@ pub(super) fn invocation<'db>(db: &'db dyn Db, plugin: PluginSlot, version: Vers
     invoke(db, *call.expect("a chain's order and its sorted set hold the same plugins"))
 }
 
+/// A query of its own, so that all the plugins that get a version share one.
+#[salsa::tracked]
 pub(super) fn offer_of<'db>(db: &'db dyn Db, version: Version<'db>) -> Offer {
-    let unit = version.unit(db);
+    let (unit, ir) = (version.unit(db), version.ir(db).clone());
     Offer {
         unit,
-        ir: version.ir(db).clone(),
         host: version.host(db).clone(),
         build: lane_of(db, unit).build(db).clone(),
+        members: ir.members().into(),
+        ir,
     }
 }
 
@@ -56,13 +60,7 @@ pub(super) fn offer_of<'db>(db: &'db dyn Db, version: Version<'db>) -> Offer {
 /// generic code can make it, each waits for the other.
 fn deadlock<'db>(db: &'db dyn Db, _: salsa::Id, call: Call<'db>) -> Invocation<'db> {
     db.shared().crashes.record_deadlock(call.plugin(db));
-    let Offer { ir, host, .. } = offer_of(db, call.version(db));
-    let culprit = Culprit {
-        plugin: call.plugin(db).runner(db).name.clone(),
-        hook: ir.hook(),
-        members: ir.members().into(),
-        host,
-    };
+    let culprit = offer_of(db, call.version(db)).culprit(call.plugin(db).runner(db));
     let error = Error::new("it asked for a callee whose own plugins ask for this unit")
         .with_note("put the plugins in the same order in every package");
     Invocation { next: Err(Fault::Plugin(culprit, error, None).into()), trail: Trail::default(), asked: None }
@@ -73,20 +71,20 @@ fn invoke<'db>(db: &'db dyn Db, call: Call<'db>) -> Invocation<'db> {
     let (plugin, version) = (call.plugin(db), call.version(db));
     let offer = offer_of(db, version);
     let consultation = if plugin.runner(db).scope == Scope::Scc {
-        consult(db, plugin, &[offer]).remove(0)
+        consult(db, plugin, std::slice::from_ref(offer)).remove(0)
     } else {
         match wide_answer(db, plugin, offer.unit).value(db) {
-            Some(consultation) if consultation.offer == offer => consultation.clone(),
+            Some((answered, consultation)) if answered == offer => consultation.clone(),
             _ => {
                 return Invocation {
-                    next: Err(Exit::Waiting(Arc::new((plugin, offer)))),
+                    next: Err(Exit::Waiting(Arc::new((plugin, offer.clone())))),
                     trail: Trail::default(),
-                    asked: None,
+asked: None,
                 };
             }
         }
     };
-    let mut trail = Trail { warnings: consultation.warnings.clone(), take_overs: Vec::new() };
+    let mut trail = Trail { warnings: consultation.warnings, take_overs: Vec::new() };
     let next = match &consultation.answer {
         Answer::Decline => Ok(version),
         Answer::Rewrite(same) if same == version.ir(db) => Ok(version),
@@ -105,7 +103,7 @@ fn invoke<'db>(db: &'db dyn Db, call: Call<'db>) -> Invocation<'db> {
 /// What a plugin of wide scope last said of one unit.
 #[salsa::input]
 pub(crate) struct WideAnswer {
-    pub value: Option<Arc<Consultation>>,
+    pub value: Option<(Offer, Consultation)>,
 }
 
 pub(crate) fn wide_answer(db: &dyn Db, plugin: PluginSlot, unit: Unit) -> WideAnswer {
@@ -121,6 +119,6 @@ pub(crate) struct Batch {
 }
 
 #[salsa::tracked(no_eq)]
-pub(crate) fn wide_call(db: &dyn Db, batch: Batch) -> Vec<Arc<Consultation>> {
+pub(crate) fn wide_call(db: &dyn Db, batch: Batch) -> Vec<Consultation> {
     consult(db, batch.plugin(db), batch.offers(db))
 }

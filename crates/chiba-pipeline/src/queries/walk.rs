@@ -71,7 +71,7 @@ impl<'db, 'a> Walk<'db, 'a> {
         let is_runtime = self.role == Role::Runtime;
         for &plugin in order[..count].iter().filter(|plugin| !is_runtime || plugin.runner(db).has_link_step) {
             if self.passed.is_some_and(|passed| plugin.is_wide(db) && !passed.contains(&(plugin, self.unit))) {
-                return Err(Exit::Waiting(Arc::new((plugin, offer_of(db, version)))));
+                return Err(Exit::Waiting(Arc::new((plugin, offer_of(db, version).clone()))));
             }
             let invocation = invocation(db, plugin, version);
             if let (Some(passed), Some(asked)) = (self.passed, &invocation.asked)
