@@ -65,14 +65,19 @@ fn only_a_change_of_code_or_arguments_calls_a_plugin_again() {
     sandbox.write("chiba.toml", manifest(&replacing("main.", 1, 2)));
     let watch = Watch::start(&sandbox, "build --steps");
     watch.until_exits_with(2);
-    sandbox.write("chiba.toml", manifest(&replacing("main.", 1, 2)) + "# a comment\n");
+    // The plugin's own files cause a rescan, which must not find the manifest half written and so without plugins.
+    let save = |text: String| {
+        sandbox.write(".saving", text);
+        sandbox.rename(".saving", "chiba.toml");
+    };
+    save(manifest(&replacing("main.", 1, 2)) + "# a comment\n");
     assert_eq!(watch.next().steps, [] as [Value; 0]);
     let check = |status| {
         let build = watch.next();
         assert!(build.steps.iter().all(|step| step["plugin"] != "other" && step["step"] != "cir"));
         assert_eq!(sandbox.status_of(build.finished["output"].as_str().unwrap()), status);
     };
-    sandbox.write("chiba.toml", manifest(&replacing("main.", 1, 3)));
+    save(manifest(&replacing("main.", 1, 3)));
     check(3);
     sandbox.write("tool/plugin.py", SCRIPT.replace("args[\"new\"]", "' ' + open('data/new').read()"));
     watch.until_fails_with("plugin-error");

@@ -234,7 +234,12 @@ fn editing_the_body_of_a_rules_callee_spares_other_units() {
 }
 
 #[test]
-fn an_initialiser_is_not_made_to_read_another_static() {
-    let main = "def A: i64 = geo.old(1)\ndef Z: i64 = geo.tick(5)\ndef main(): i32 = (A + geo.old(1)) as i32";
-    assert_eq!(project(rules(&[("geo.old($x)", "main.Z + $x")]), main).built().run(), 106);
+fn a_static_that_a_rewrite_reads_is_initialised_first() {
+    let main =
+        "def A: i64 = helper()\ndef helper(): i64 = geo.old(1)\ndef Z: i64 = geo.tick(5)\ndef main(): i32 = A as i32";
+    let mut project = project(rules(&[("geo.old($x)", "main.Z + $x")]), main).built();
+    assert_eq!(project.run(), 6);
+    project.build().assert_ran(&[]);
+    project.edit("geo.old(1)", "7").assert_clean();
+    assert_eq!(project.executable(), project.cold(1).built().executable());
 }

@@ -11,11 +11,11 @@ use crate::config::{Config, PackageName};
 use crate::database::{Database, Db};
 use crate::driver::files::Files;
 use crate::driver::link::Linker;
-use crate::driver::namespaces::Namespaces;
+use crate::driver::namespaces::{Namespaces, StartChange};
 use crate::driver::packages::{Packages, Reach};
 use crate::driver::units::{self, Node, Units};
 use crate::driver::wide::WideCalls;
-use crate::driver::{Dirty, diagnostics, emit};
+use crate::driver::{Dirty, diagnostics, emit, statics};
 use crate::queries::{self, Crashes, Exit, Fault, TakenOver};
 use crate::report::{Diagnostic, Goal, Layer, Linked, Observer, PluginArtifact, Severity};
 
@@ -161,6 +161,7 @@ impl State {
         self.dirty.units.extend(Crashes::forget_deadlocks(&mut self.db));
         self.check();
         self.lower();
+        self.reorder_statics();
 
         let mut found = self.diagnostics();
         if goal == Goal::Code && !has_errors(&found) {
@@ -177,11 +178,24 @@ impl State {
         let roots = namespaces.check(db, dirty);
         roots.removed.into_iter().for_each(|path| units.remove_root(db, &Symbol::new(path)));
         roots.added.into_iter().for_each(|path| units.add_root(db, &Symbol::new(path)));
-        if roots.start_has_changed {
-            units.remove_root(db, &queries::entry_symbol());
-            if db.shared().options.start(db).is_some() {
-                units.add_root(db, &queries::entry_symbol());
+        self.follow_start(roots.start);
+    }
+
+    fn follow_start(&mut self, change: StartChange) {
+        if change == StartChange::Changed {
+            self.units.remove_root(&self.db, &queries::entry_symbol());
+            if self.db.shared().options.start(&self.db).is_some() {
+                self.units.add_root(&mut self.db, &queries::entry_symbol());
             }
+        }
+    }
+
+    fn reorder_statics(&mut self) {
+        let reads = statics::reads_after_plugins(&self.db, &self.units);
+        let change = self.namespaces.set_reads_after_plugins(&mut self.db, reads);
+        self.follow_start(change);
+        if change == StartChange::Changed {
+            self.lower();
         }
     }
 

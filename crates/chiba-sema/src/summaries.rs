@@ -45,6 +45,13 @@ pub struct StaticInfo {
     pub(crate) dependencies: Vec<Path>,
 }
 
+impl StaticInfo {
+    /// The same static, if its initialiser read these as well.
+    pub fn also_reading(&self, others: &[Path]) -> Self {
+        Self { dependencies: [&self.dependencies, others].concat(), ..self.clone() }
+    }
+}
+
 #[salsa::tracked(no_eq)]
 pub fn summary(db: &dyn Db, namespace: Namespace) -> Summary {
     let collected = collected(db, namespace);

@@ -10,6 +10,7 @@ pub(crate) mod link;
 pub(crate) mod namespaces;
 pub(crate) mod packages;
 pub(crate) mod plugins;
+pub(crate) mod statics;
 pub(crate) mod units;
 pub(crate) mod wide;
 pub(crate) mod workers;

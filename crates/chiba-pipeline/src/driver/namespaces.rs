@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
 use super::files::{Change, Contribution};
+use super::statics::StaticReads;
 use super::{Dirty, workers};
 use crate::database::{Database, Db, Start};
 use crate::report::Phase;
@@ -24,6 +25,7 @@ pub(crate) struct Namespaces {
     /// Those with a static or a candidate for the entry.
     with_start: BTreeSet<Name>,
     start_diagnostics: Vec<Diagnostic>,
+    reads_after_plugins: StaticReads,
 }
 
 #[derive(Default)]
@@ -41,8 +43,15 @@ struct State {
 pub(crate) struct RootChanges {
     pub added: Vec<Path>,
     pub removed: Vec<Path>,
-    /// The entry stub has other work to do, or none.
-    pub start_has_changed: bool,
+    pub start: StartChange,
+}
+
+/// Whether the entry stub has other work to do, or none.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum StartChange {
+    #[default]
+    Same,
+    Changed,
 }
 
 impl Namespaces {
@@ -184,17 +193,30 @@ impl Namespaces {
             self.state(namespace).summary = new;
         }
         if start_is_stale {
-            let start = self.plan_start();
-            let options = db.shared().options;
-            if *options.start(db) != start {
-                options.set_start(db).to(start);
-                roots.start_has_changed = true;
-            }
+            roots.start = self.update_start(db);
         }
         roots
     }
 
-    /// Gives `None` for a library, and where there is an error.
+    /// Orders the statics by what they read after the plugins, too.
+    pub fn set_reads_after_plugins(&mut self, db: &mut Database, reads: StaticReads) -> StartChange {
+        if self.reads_after_plugins == reads {
+            return StartChange::Same;
+        }
+        self.reads_after_plugins = reads;
+        self.update_start(db)
+    }
+
+    fn update_start(&mut self, db: &mut Database) -> StartChange {
+        let (options, start) = (db.shared().options, self.plan_start());
+        if *options.start(db) == start {
+            return StartChange::Same;
+        }
+        options.set_start(db).to(start);
+        StartChange::Changed
+    }
+
+    /// Gives `None` for a library, and where the source has an error.
     fn plan_start(&mut self) -> Option<Start> {
         let summaries = || self.with_start.iter().map(|name| &self.states[&self.by_name[name]].summary);
         let statics: Vec<&StaticInfo> = summaries().flat_map(|summary| &summary.statics).collect();
@@ -202,9 +224,21 @@ impl Namespaces {
         let entry = chiba_sema::choose_entry(summaries().flat_map(|summary| &summary.entries));
         self.start_diagnostics =
             order.as_ref().err().into_iter().chain(entry.as_ref().err()).flatten().cloned().collect();
+        let (source_order, (entry, result)) = (order.ok()?, entry.ok()??);
+
+        let reads = |info: &StaticInfo| self.reads_after_plugins.get(&info.path).map_or(&[][..], Vec::as_slice);
+        let lowered: Vec<StaticInfo> = statics.iter().map(|info| info.also_reading(reads(info))).collect();
+        // The stub stays on a cycle that only plugins make, since without it the units at fault may not be live.
+        let order =
+            chiba_sema::initialisation_order(&lowered.iter().collect::<Vec<_>>()).unwrap_or_else(|mut cycles| {
+                cycles
+                    .iter_mut()
+                    .for_each(|cycle| cycle.notes.push("a plugin's rewrite adds one of these reads".into()));
+                self.start_diagnostics = cycles;
+                source_order
+            });
         let statics =
-            order.ok()?.into_iter().map(|info| Some((info.path.clone(), info.ty.clone()?))).collect::<Option<_>>()?;
-        let (entry, result) = entry.ok()??;
+            order.into_iter().map(|info| Some((info.path.clone(), info.ty.clone()?))).collect::<Option<_>>()?;
         Some(Start { statics, entry: Symbol::new(entry), result })
     }
 }

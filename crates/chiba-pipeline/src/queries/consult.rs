@@ -61,7 +61,10 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
     let unanswered = || {
         let fault = Arc::new(Fault::Broken);
         crashes.record(db, plugin, asker, fault.clone());
-        offers.iter().map(|_| Consultation { answer: Answer::Fault(fault.clone()), warnings: Vec::new(), asked: None }).collect()
+        offers
+            .iter()
+            .map(|_| Consultation { answer: Answer::Fault(fault.clone()), warnings: Vec::new(), asked: None })
+            .collect()
     };
     if runner.has_timed_out.load(Ordering::Relaxed) {
         return unanswered();

@@ -79,7 +79,7 @@ fn invoke<'db>(db: &'db dyn Db, call: Call<'db>) -> Invocation<'db> {
                 return Invocation {
                     next: Err(Exit::Waiting(Arc::new((plugin, offer.clone())))),
                     trail: Trail::default(),
-asked: None,
+                    asked: None,
                 };
             }
         }

@@ -168,6 +168,31 @@ pub(crate) fn lower_within<'db>(db: &'db dyn Db, unit: Unit, passed: Option<&Pas
     Lowered { end, trail: walk.trail, also_needs }
 }
 
+/// The statics that a unit reads after its plugins. A take-over is taken to read what it was given.
+#[salsa::tracked]
+pub(crate) fn statics_read(db: &dyn Db, unit: Unit) -> Vec<chiba_ir::Path> {
+    let mut walk = Walk::new(db, unit);
+    let mut paths = Vec::new();
+    match walk.bir_after(Through::All).ok().or(walk.offered).map(|version| version.ir(db)) {
+        Some(Ir::Cir(unit)) => unit.functions.iter().for_each(|function| {
+            function.body.walk(&mut |expr| {
+                if let chiba_ir::cir::ExprKind::Static(path) = &expr.kind {
+                    paths.push(path.clone());
+                }
+            });
+        }),
+        Some(Ir::Bir(unit)) => {
+            for inst in unit.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.insts) {
+                if let chiba_ir::bir::Op::GlobalGet(path) = &inst.op {
+                    paths.push(path.clone());
+                }
+            }
+        }
+        None => {}
+    }
+    paths
+}
+
 fn callees_of(ir: &Ir) -> Vec<Symbol> {
     match ir {
         Ir::Cir(unit) => unit.callees(),

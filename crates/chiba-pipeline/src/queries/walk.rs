@@ -28,11 +28,13 @@ pub(crate) struct Walk<'db, 'a> {
     role: Role,
     passed: Option<&'a Passed>,
     pub trail: Trail,
+    /// The last version that a plugin was offered.
+    pub offered: Option<Version<'db>>,
 }
 
 impl<'db, 'a> Walk<'db, 'a> {
     pub fn new(db: &'db dyn Db, unit: Unit) -> Self {
-        Self { db, unit, role: Role::Generated, passed: None, trail: Trail::default() }
+        Self { db, unit, role: Role::Generated, passed: None, trail: Trail::default(), offered: None }
     }
 
     /// Makes it stop where it would need another answer than these.
@@ -73,6 +75,7 @@ impl<'db, 'a> Walk<'db, 'a> {
             if self.passed.is_some_and(|passed| plugin.is_wide(db) && !passed.contains(&(plugin, self.unit))) {
                 return Err(Exit::Waiting(Arc::new((plugin, offer_of(db, version).clone()))));
             }
+            self.offered = Some(version);
             let invocation = invocation(db, plugin, version);
             if let (Some(passed), Some(asked)) = (self.passed, &invocation.asked)
                 && let Some(unready) = first_unready(db, plugin, asked, passed)

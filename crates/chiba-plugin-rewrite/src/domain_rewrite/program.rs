@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use chiba_ir::Symbol;
-use chiba_ir::cir::{Expr, ExprKind, FunctionKind, Purity, Unit};
+use chiba_ir::cir::{Expr, ExprKind, Purity, Unit};
 use chiba_plugin::{Callee, Context};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -32,12 +32,10 @@ struct Reach {
     instances: FxHashSet<Instance>,
     pending_functions: Vec<Symbol>,
     pending_instances: Vec<Instance>,
-    reads_static: bool,
 }
 
 impl Reach {
     fn scan(&mut self, expr: &Expr, rules: &RuleSet) {
-        self.reads_static |= matches!(expr.kind, ExprKind::Static(_));
         let named = match &expr.kind {
             ExprKind::Call { callee, .. } => Some(callee.clone()),
             ExprKind::Static(path) => Some(Symbol::new(path.clone())),
@@ -67,7 +65,6 @@ impl<'a> Program<'a> {
     }
 
     /// Whether the rule's replacement leads back to this unit, as the program stands or once it is rewritten.
-    /// In an initialiser, reading any static counts too, since statics run in an order that the source decides.
     pub fn is_unsafe_here(&mut self, instance: &Instance) -> bool {
         let Some(unit) = self.unit else { return false };
         if let Some(&known) = self.unsafe_here.get(instance) {
@@ -95,7 +92,7 @@ impl<'a> Program<'a> {
                     typed.replacement().walk(&mut |expr| reach.scan(expr, self.rules));
                 }
             } else {
-                return reach.reads_static && unit.functions.iter().any(|it| it.kind == FunctionKind::Static);
+                return false;
             }
         }
         true
