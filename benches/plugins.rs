@@ -67,7 +67,7 @@ fn main() {
         fastest.iter_mut().zip(variants).for_each(|(time, config)| *time = cold_build(config()).min(*time));
     }
     let [plain, in_process, python] = fastest;
-    println!("no plugin, {sccs} SCCs: {plain:.0?}");
-    println!("five in process: {in_process:.0?}, {:+.1}%", (in_process.div_duration_f64(plain) - 1.0) * 100.0);
-    println!("one in Python: {python:.0?}, {:.0?} more for each SCC", python.saturating_sub(plain) / sccs);
+    println!("no plugin, {sccs} SCCs: {plain:.2?}");
+    println!("five in process: {in_process:.2?}, {:+.1}%", (in_process.div_duration_f64(plain) - 1.0) * 100.0);
+    println!("one in Python: {python:.2?}, {:.0?} more for each SCC", python.saturating_sub(plain) / sccs);
 }

@@ -65,7 +65,8 @@ pub trait Plugin: Send + Sync {
         jobs.iter().map(|job| self.before_lir(job.unit, job.context)).collect()
     }
 
-    /// Joins all that it took over, once for each build that has no error, if its [`Metadata`] has a link step.
+    /// Joins all that it took over, if its [`Metadata`] has a link step. It is called once for each build that has no
+    /// error and in which it took something over.
     fn link(&self, _request: &LinkRequest) -> Result<Linked, Error> {
         Err(Error::new("it declares a link step, but has none"))
     }

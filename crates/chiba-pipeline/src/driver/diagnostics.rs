@@ -74,7 +74,9 @@ pub(crate) fn of_plugin(
 }
 
 pub(crate) fn blame(db: &Database, culprit: &Culprit, fault: &Error, request: Option<&FailedCall>) -> Diagnostic {
-    let message = format!("the plugin `{}` failed on `{}`: {}", culprit.plugin, culprit.scc()[0], fault.message);
+    // IR text quotes an unusual path, and the message has quotes of its own.
+    let unit = culprit.scc()[0].to_string().replace('`', "");
+    let message = format!("the plugin `{}` failed on `{unit}`: {}", culprit.plugin, fault.message);
     let base = Diagnostic { notes: fault.notes.clone(), ..error(PLUGIN_ERROR, message) };
     let mut diagnostic = of_plugin(db, culprit, (fault.function.as_ref(), fault.origin), base);
     diagnostic.plugin.iter_mut().for_each(|blame| blame.request = request.cloned());

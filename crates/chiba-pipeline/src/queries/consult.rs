@@ -92,7 +92,11 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
             Verdict::Error(error) if error.kind != ErrorKind::Answer && has_crashed => {
                 (OutcomeKind::Error, Answer::Fault(Arc::new(Fault::Broken)))
             }
-            Verdict::Error(error) => {
+            Verdict::Error(mut error) => {
+                if error.kind == ErrorKind::Timeout {
+                    let limit = runner.timeout().as_millis();
+                    error.notes.push(format!("a call may take {limit} ms; `timeout-ms` in the manifest sets that"));
+                }
                 let recording = recording.get_or_insert_with(|| {
                     let units = offers.iter().map(|offer| (offer.ir.clone(), Build::clone(&offer.build))).collect();
                     Arc::new(Recording {

@@ -178,7 +178,8 @@ fn counted(count: usize, noun: &str) -> String {
 }
 
 fn scc_text(scc: &Scc) -> String {
-    let shown: Vec<_> = scc.iter().take(MEMBERS_SHOWN).map(|member| format!("`{member}`")).collect();
+    let shown: Vec<_> =
+        scc.iter().take(MEMBERS_SHOWN).map(|member| format!("`{}`", member.to_string().replace('`', ""))).collect();
     match scc.len() - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
