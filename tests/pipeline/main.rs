@@ -4,6 +4,7 @@ mod cancellation;
 mod chains;
 mod domain_rules;
 mod failures;
+mod gpu_steps;
 mod harness;
 mod host_code;
 mod kernels;

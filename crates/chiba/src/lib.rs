@@ -38,6 +38,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 pub use chiba_plugin as plugin;
+use chiba_plugin_gpu::GpuKernel;
 use chiba_plugin_rewrite::{ConstFold, DomainRewrite, SimplifyCfg};
 
 use catalog::Catalog;
@@ -59,7 +60,11 @@ enum Process {
 impl Compiler {
     /// A compiler with the built-in plugins.
     pub fn new() -> Self {
-        Self { catalog: Catalog::default() }.with_plugin(ConstFold).with_plugin(DomainRewrite).with_plugin(SimplifyCfg)
+        Self { catalog: Catalog::default() }
+            .with_plugin(ConstFold)
+            .with_plugin(DomainRewrite)
+            .with_plugin(GpuKernel)
+            .with_plugin(SimplifyCfg)
     }
 
     /// Makes a plugin available, in place of any with the same name. Only a manifest enables and orders it.

@@ -1,6 +1,6 @@
 //! Calls and addresses, with the declarations that Cranelift wants for them.
 
-use chiba_lir::{Call, Callee, DataId, FunctionId, ImportId, Symbol, Type};
+use chiba_lir::{Call, Callee, DataId, FunctionId, Import, ImportId, Symbol, Type};
 use cranelift_codegen::ir;
 use cranelift_codegen::ir::{
     AbiParam, ExtFuncData, ExternalName, FuncRef, GlobalValue, GlobalValueData, InstBuilder, SigRef, Signature,
@@ -15,6 +15,9 @@ use super::{Translator, machine_type};
 const FUNCTIONS: u32 = 0;
 const DATA: u32 = 1;
 const IMPORTS: u32 = 2;
+
+/// The name of no real C function. A call of it goes to the address in its first argument, with the others.
+const CALL_POINTER: &str = "chiba_call_pointer";
 
 type SignatureKey = (CallConv, SmallVec<[ir::Type; 8]>, Option<Type>);
 
@@ -44,6 +47,9 @@ impl Translator<'_> {
     pub(super) fn call(&mut self, call: &Call, result: Option<Type>) -> Option<Value> {
         let (signature, args) = self.prepare(call, result);
         let inst = match call.callee {
+            Callee::Direct(_) if self.is_through_c_pointer(call) => {
+                self.cursor.ins().call_indirect(signature, self.values[call.args[0].index()], &args)
+            }
             Callee::Direct(symbol) => {
                 let callee = self.declare_function(symbol, signature);
                 self.cursor.ins().call(callee, &args)
@@ -69,13 +75,20 @@ impl Translator<'_> {
         };
     }
 
+    fn is_through_c_pointer(&self, call: &Call) -> bool {
+        let (Callee::Direct(Symbol::Import(id)), Some(first)) = (call.callee, call.args.first()) else { return false };
+        matches!(&self.unit.imports[id.index()], Import::C(name) if name.as_str() == CALL_POINTER)
+            && self.cursor.func.dfg.value_type(self.values[first.index()]) == types::I64
+    }
+
     fn prepare(&mut self, call: &Call, result: Option<Type>) -> (SigRef, SmallVec<[Value; 8]>) {
         let convention = match call.callee {
             Callee::Direct(Symbol::Import(id)) if self.unit.imports[id.index()].is_foreign() => CallConv::SystemV,
             Callee::Direct(_) | Callee::Indirect(_) => CallConv::Tail,
         };
+        let passed = &call.args[usize::from(self.is_through_c_pointer(call))..];
         let function = &mut *self.cursor.func;
-        let args: SmallVec<_> = call.args.iter().map(|arg| self.values[arg.index()]).collect();
+        let args: SmallVec<_> = passed.iter().map(|arg| self.values[arg.index()]).collect();
         let params = args.iter().map(|&arg| function.dfg.value_type(arg)).collect();
         let declared =
             self.declared.signatures.entry((convention, params, result)).or_insert_with_key(|(_, params, _)| {
