@@ -113,10 +113,6 @@ fn wrong_usage_exits_with_2() {
 }
 
 #[test]
-fn the_wasm_target_is_refused_by_each_of_its_names() {
-    let sandbox = Sandbox::package(&exiting(0));
-    for name in ["wasm", "wasm-unknown-wasi", "wasm32-wasip1"] {
-        sandbox.error(&format!("build --target {name}"), "unsupported");
-    }
-    sandbox.chiba("check --target native --no-cache", 0);
+fn the_default_target_can_be_named() {
+    Sandbox::package(&exiting(0)).chiba("check --target native --no-cache", 0);
 }

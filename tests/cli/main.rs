@@ -10,4 +10,5 @@ mod packages;
 mod plugins;
 mod sandbox;
 mod scripted;
+mod wasm;
 mod watch;

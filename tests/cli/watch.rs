@@ -43,7 +43,7 @@ impl<'a> Watch<'a> {
     }
 
     #[track_caller]
-    fn line(&self) -> String {
+    pub fn line(&self) -> String {
         self.lines.recv_timeout(PATIENCE).expect("the watch goes on")
     }
 

@@ -2,14 +2,17 @@
 //!
 //! - `tests/run/NAME.chiba` must print `NAME.out`. Leading `// exit: N` and `// stderr: TEXT` lines say how it ends.
 //!   A package's folder holds `expected.out` instead. Each runs plain, and again with plugins and `--release`.
+//!   It also runs as a validated WebAssembly module, on the built-in engine and on Node, unless its first line is
+//!   `// native only: REASON`.
 //! - `tests/diagnostics/NAME.chiba` marks each diagnostic on its line, as `// error: CODE` or `// warning: CODE`.
 //! - Each file or package in `examples/` must run and succeed. `examples/plugins/` is neither, and has its own tests.
 //!
 //! Every program runs with the checked allocator, in a working folder of its own.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output};
+use std::sync::LazyLock;
+use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use serde_json::Value;
@@ -24,25 +27,42 @@ name = \"const-fold\"
 name = \"simplify-cfg\"
 ";
 
+const WASM_PLUGIN: &str = "
+[[chiba.plugins.before-lir]]
+name = \"wasm\"
+";
+
+static HAS_NODE: LazyLock<bool> = LazyLock::new(|| {
+    let asked = Command::new("node").args(["-e", "process.exit(+(parseInt(process.versions.node) < 20))"]).output();
+    let has_node = asked.is_ok_and(|output| output.status.success());
+    if !has_node {
+        eprintln!("\nSKIPPED: no module runs on Node, since there is no `node` of version 20 or later\n");
+    }
+    has_node
+});
+
 type Check = fn(&Path) -> Result<(), Failed>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
     Plain,
     Optimised,
+    Wasm,
 }
 
 fn main() -> ExitCode {
-    let groups: [(&str, &str, Check); 4] = [
+    let groups: [(&str, &str, Check); 5] = [
         ("run", "tests/run", |fixture| check_run(fixture, Mode::Plain)),
         ("run_optimised", "tests/run", |fixture| check_run(fixture, Mode::Optimised)),
+        ("run_wasm", "tests/run", check_wasm),
         ("diagnostics", "tests/diagnostics", check_diagnostics),
         ("examples", "examples", check_example),
     ];
     let trials = groups.into_iter().flat_map(|(group, folder, check)| {
         fixtures(folder).into_iter().map(move |fixture| {
             let name = format!("{group}::{}", fixture.file_stem().unwrap().display());
-            Trial::test(name, move || check(&fixture))
+            let is_skipped = group == "run_wasm" && source(&fixture).starts_with("// native only: ");
+            Trial::test(name, move || check(&fixture)).with_ignored_flag(is_skipped)
         })
     });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
@@ -57,16 +77,38 @@ fn fixtures(folder: &str) -> Vec<PathBuf> {
     paths
 }
 
+fn source(fixture: &Path) -> String {
+    let file = if fixture.is_dir() { &fixture.join("src/main.chiba") } else { fixture };
+    fs::read_to_string(file).unwrap_or_default()
+}
+
 fn check_run(fixture: &Path, mode: Mode) -> Result<(), Failed> {
-    let (source, expected) = if fixture.is_dir() {
-        (fs::read_to_string(fixture.join("src/main.chiba")).unwrap_or_default(), fixture.join("expected.out"))
-    } else {
-        (fs::read_to_string(fixture)?, fixture.with_extension("out"))
-    };
+    expect_ending(fixture, &run(fixture, mode)?)
+}
+
+/// The built-in engine gets the checked allocator, and Node gets the usual one, after the rewriting plugins.
+fn check_wasm(fixture: &Path) -> Result<(), Failed> {
+    check_run(fixture, Mode::Wasm)?;
+    let (working, package) = (TempDir::new()?, TempDir::new()?);
+    let module = package.path().join("module.wasm");
+    copy_as_package(fixture, package.path(), Mode::Wasm)?;
+    expect_status(&chiba().args(["build", "--target=wasm", "--out"]).arg(&module).arg(package.path()).output()?, 0)?;
+    wasmparser::validate(&fs::read(&module)?)?;
+    if !*HAS_NODE {
+        let is_required = env::var("CI").is_ok_and(|value| value == "true");
+        return if is_required { Err("CI needs Node 20 or later".into()) } else { Ok(()) };
+    }
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/language/node.cjs");
+    let output = Command::new("node").current_dir(&working).arg("--no-warnings").arg(script).arg(module).output()?;
+    expect_ending(fixture, &output).map_err(|fault| format!("on Node: {}", fault.message().unwrap_or_default()).into())
+}
+
+fn expect_ending(fixture: &Path, output: &Output) -> Result<(), Failed> {
+    let source = source(fixture);
+    let expected = if fixture.is_dir() { fixture.join("expected.out") } else { fixture.with_extension("out") };
     let header = || source.lines().take_while(|line| line.starts_with("//"));
     let status = header().find_map(|line| line.strip_prefix("// exit: ")).map_or(Ok(0), str::parse)?;
-    let output = run(fixture, mode)?;
-    expect_status(&output, status)?;
+    expect_status(output, status)?;
     let stderr = String::from_utf8_lossy(&output.stderr);
     let mut wanted = header().filter_map(|line| line.strip_prefix("// stderr: "));
     if let Some(text) = wanted.find(|text| !stderr.contains(text)) {
@@ -117,8 +159,8 @@ fn announced(source: &str) -> Vec<(u64, String)> {
 fn run(fixture: &Path, mode: Mode) -> Result<Output, Failed> {
     let (working, package) = (TempDir::new()?, TempDir::new()?);
     let mut command = chiba();
-    command.current_dir(&working).args(["run", "--check-memory"]);
-    if fixture.is_file() && mode == Mode::Plain {
+    command.current_dir(&working).args(["run", "--check-memory"]).args((mode == Mode::Wasm).then_some("--target=wasm"));
+    if fixture.is_file() && mode != Mode::Optimised {
         command.arg(fixture);
     } else {
         copy_as_package(fixture, package.path(), mode)?;
@@ -136,8 +178,9 @@ fn copy_as_package(fixture: &Path, package: &Path, mode: Mode) -> Result<(), Fai
         fs::copy(entry.path(), package.join(name))?;
     }
     let mut manifest = fs::read_to_string(package.join("chiba.toml")).unwrap_or_default();
-    if mode == Mode::Optimised && !manifest.contains("chiba.plugins") {
+    if mode != Mode::Plain && !manifest.contains("chiba.plugins") {
         manifest.push_str(PLUGINS);
+        manifest.push_str(if mode == Mode::Wasm { WASM_PLUGIN } else { "" });
     }
     Ok(fs::write(package.join("chiba.toml"), manifest)?)
 }

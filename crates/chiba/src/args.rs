@@ -12,7 +12,9 @@ use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::status::Status;
 
-const WASM_NAMES: [&str; 3] = ["wasm", "wasm-unknown-wasi", "wasm32-wasip1"];
+pub const RUN_MODULE: &str = "run-module";
+const WASM_TRIPLE: &str = "wasm-unknown-wasi";
+const WASM_NAMES: [&str; 3] = ["wasm", WASM_TRIPLE, "wasm32-wasip1"];
 /// Each worker reserves a large stack, so a mistyped `-j` must not be taken at its word.
 const MOST_JOBS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
@@ -43,6 +45,14 @@ pub enum Command {
     /// List, make or debug plugins
     #[command(subcommand)]
     Plugin(PluginCommand),
+    /// Run a WebAssembly module, for `watch run`
+    #[command(name = RUN_MODULE, hide = true)]
+    RunModule {
+        module: PathBuf,
+        /// The program's name, and then its arguments
+        #[arg(last = true)]
+        args: Vec<OsString>,
+    },
 }
 
 #[derive(Debug, Subcommand)]
@@ -256,9 +266,24 @@ impl Target {
         }
     }
 
+    /// All that it goes by.
+    pub fn names(self) -> Vec<String> {
+        match self {
+            Self::Native => vec![self.name().to_owned(), self.triple()],
+            Self::Wasm => WASM_NAMES.map(str::to_owned).into(),
+        }
+    }
+
+    pub fn file_name(self, package: &str) -> String {
+        match self {
+            Self::Native => package.to_owned(),
+            Self::Wasm => format!("{package}.wasm"),
+        }
+    }
+
     pub fn triple(self) -> String {
         match (self, OS) {
-            (Self::Wasm, _) => "wasm32-wasip1".to_owned(),
+            (Self::Wasm, _) => WASM_TRIPLE.to_owned(),
             (Self::Native, "linux") => format!("{ARCH}-unknown-linux-gnu"),
             (Self::Native, "macos") => format!("{ARCH}-apple-darwin"),
             (Self::Native, _) => format!("{ARCH}-unknown-{OS}"),
@@ -266,14 +291,8 @@ impl Target {
     }
 
     fn parse(name: &str) -> Result<Self, String> {
-        let host = Self::Native.triple();
-        if name == Self::Native.name() || name == host {
-            Ok(Self::Native)
-        } else if WASM_NAMES.contains(&name) {
-            Ok(Self::Wasm)
-        } else {
-            Err(format!("the targets are native ({host}) and wasm"))
-        }
+        let named = [Self::Native, Self::Wasm].into_iter().find(|target| target.names().iter().any(|it| it == name));
+        named.ok_or_else(|| format!("the targets are native ({}) and wasm", Self::Native.triple()))
     }
 }
 

@@ -19,10 +19,12 @@
 #![warn(missing_docs)]
 
 mod args;
+mod artifacts;
 mod bug;
 mod catalog;
 mod commands;
 mod driver;
+mod engine;
 mod interrupt;
 mod output;
 mod problem;
@@ -40,6 +42,7 @@ use std::process::ExitCode;
 pub use chiba_plugin as plugin;
 use chiba_plugin_gpu::GpuKernel;
 use chiba_plugin_rewrite::{ConstFold, DomainRewrite, SimplifyCfg};
+use chiba_plugin_wasm::Wasm;
 
 use catalog::Catalog;
 
@@ -65,6 +68,7 @@ impl Compiler {
             .with_plugin(DomainRewrite)
             .with_plugin(GpuKernel)
             .with_plugin(SimplifyCfg)
+            .with_plugin(Wasm)
     }
 
     /// Makes a plugin available, in place of any with the same name. Only a manifest enables and orders it.

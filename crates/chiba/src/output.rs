@@ -7,7 +7,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
 
 use chiba_manifest::OUTPUT_FOLDER;
-use chiba_pipeline::PluginArtifact;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use tempfile::TempDir;
 use walkdir::WalkDir;
@@ -96,20 +95,6 @@ pub fn lone_folder(file: &Path, options: &Options) -> Result<PathBuf, Problem> {
         .ok_or_else(|| problem::error_with_help("bad-output", "there is no home folder to build in", "give `--out`"))?;
     let key = FxBuildHasher.hash_one(file.canonicalize().as_deref().unwrap_or(file).as_os_str());
     Ok(cache.join(format!("files/{key:016x}")).join(options.target.name()).join(options.profile()))
-}
-
-/// Makes `plugins/` in the profile's folder hold these artifacts and nothing else.
-pub fn sync_artifacts(profile_folder: &Path, artifacts: &[PluginArtifact]) -> Result<(), Problem> {
-    let folder = profile_folder.join("plugins");
-    let paths: Vec<_> = artifacts.iter().map(|artifact| folder.join(&*artifact.plugin).join(&artifact.name)).collect();
-    // First, since a stale file may stand where a new folder belongs.
-    remove_all_but(&folder, &paths.iter().map(PathBuf::as_path).collect())?;
-    for (path, artifact) in paths.iter().zip(artifacts) {
-        if !fs::read(path).is_ok_and(|bytes| *bytes == *artifact.bytes) {
-            replace_file(path, &artifact.bytes).map_err(problem::cannot("write", path))?;
-        }
-    }
-    Ok(())
 }
 
 pub fn remove_all_but(folder: &Path, kept: &FxHashSet<&Path>) -> Result<(), Problem> {

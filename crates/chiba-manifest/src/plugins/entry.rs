@@ -11,7 +11,7 @@ use super::{Args, Available, Chains, Enabled, Hook, LeftOut, Selection};
 use crate::reader::{Node, Reader, Text};
 use crate::{Error, ErrorKind, Span};
 
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone)]
 pub(super) struct Entry {

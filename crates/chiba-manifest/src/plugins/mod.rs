@@ -7,6 +7,7 @@ mod source;
 
 use std::time::Duration;
 
+pub use entry::DEFAULT_TIMEOUT;
 use entry::Entry;
 use order::Order;
 pub use source::{GitReference, GitSource, PluginDependency, PluginSource};

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::args::{Cli, Command, Task};
+use crate::args::{Cli, Command, Target, Task};
 use crate::catalog::Catalog;
 use crate::driver::Driver;
 use crate::output::Executable;
@@ -17,22 +17,28 @@ use crate::problem::{self, Problem};
 use crate::project::{Settings, Unwatched};
 use crate::report::{Reporter, Summary, Verdict};
 use crate::status::Status;
-use crate::{Process, program, watch};
+use crate::{Process, engine, program, watch};
 
 pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Process) -> Status {
     let started = Instant::now();
     let summary = match command {
         Command::Watch(_) => Summary::Rebuild,
         Command::Once(Task::Check { .. } | Task::Build { .. }) => Summary::Always,
-        Command::Once(Task::Run { .. }) | Command::Emit(_) | Command::New { .. } | Command::Plugin(_) => {
-            Summary::OfDiagnostics
-        }
+        Command::Once(Task::Run { .. })
+        | Command::Emit(_)
+        | Command::RunModule { .. }
+        | Command::New { .. }
+        | Command::Plugin(_) => Summary::OfDiagnostics,
     };
     let reporter = Arc::new(Reporter::new(&options, summary));
     let settings = Settings { options, catalog: catalog.clone(), process };
     match command {
         Command::New { name } => new::create(&name, &reporter),
         Command::Plugin(command) => plugin::execute(command, settings, &reporter),
+        Command::RunModule { module, args } => {
+            let ran = engine::read(&module).and_then(|module| engine::run(&module, &args));
+            ran.unwrap_or_else(|problem| reporter.complain(&problem))
+        }
         Command::Watch(task) => watch::watch(task, settings, reporter),
         Command::Once(task) => OneShot { reporter, process, started }.perform(&task, settings),
         Command::Emit(request) => OneShot { reporter: reporter.clone(), process, started }.build(
@@ -52,7 +58,7 @@ struct OneShot {
 
 impl OneShot {
     fn perform(&self, task: &Task, settings: Settings) -> Status {
-        let mut executable = None;
+        let (mut executable, target) = (None, settings.options.target);
         let status = self.build(task.path(), settings, |driver| {
             let mut verdict = driver.compile(task.goal());
             executable = driver.deliver(task, &mut verdict);
@@ -60,7 +66,7 @@ impl OneShot {
         });
         match (task, executable) {
             (Task::Run { args, .. }, Some(executable)) => {
-                run_to_end(executable, args).unwrap_or_else(|problem| self.reporter.complain(&problem))
+                run_to_end(executable, target, args).unwrap_or_else(|problem| self.reporter.complain(&problem))
             }
             _ => status,
         }
@@ -83,8 +89,14 @@ impl OneShot {
     }
 }
 
-fn run_to_end(executable: Executable, args: &[OsString]) -> Result<Status, Problem> {
-    let status = program::start(executable, args)?.wait();
+fn run_to_end(executable: Executable, target: Target, args: &[OsString]) -> Result<Status, Problem> {
+    if target == Target::Wasm {
+        let (module, name) = (engine::read(executable.path())?, executable.path().into());
+        // A temporary module goes now, so that nothing stays behind however this process ends.
+        drop(executable);
+        return engine::run(&module, &[&[name], args].concat());
+    }
+    let status = program::start(executable, target, args)?.wait();
     let status = status.map_err(|cause| problem::error("io", format!("cannot wait for the program: {cause}")))?;
     Ok(Status::Program(program::exit_code(status)))
 }

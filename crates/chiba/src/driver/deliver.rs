@@ -42,7 +42,9 @@ impl Driver {
         staged.into_iter().try_for_each(Staged::publish)?;
         if !matches!(self.project.kind, Kind::LoneFile(_)) {
             for name in &self.built {
-                output::sync_artifacts(&self.profile_folder(name), &self.roots[name].session.artifacts())?;
+                let folder = self.profile_folder(name).join("plugins");
+                let root = self.roots.get_mut(name).expect("a root that was built has a session");
+                root.artifacts.sync(&folder, root.session.artifacts())?;
             }
         }
         Ok(executables)
@@ -74,17 +76,18 @@ impl Driver {
     }
 
     fn destination(&self, task: &Task, name: &str) -> Result<Executable, Problem> {
+        let file_name = self.settings.options.target.file_name(name);
         match (task, &self.project.kind) {
             (Task::Build { out: Some(out), .. }, _) if self.is_input(out) => {
                 let message = format!("`--out {}` names a source or a manifest", out.display());
                 Err(problem::error_with_help("bad-output", message, "choose another name for the executable"))
             }
             (Task::Build { out: Some(out), .. }, _) => Executable::at(out),
-            (_, Kind::Package | Kind::Workspace) => Executable::at(&self.profile_folder(name).join(name)),
-            (Task::Run { .. }, Kind::LoneFile(_)) => Executable::temporary(name),
-            (_, Kind::LoneFile(file)) => {
-                Executable::at(&output::lone_folder(&self.project.root.join(file), &self.settings.options)?.join(name))
-            }
+            (_, Kind::Package | Kind::Workspace) => Executable::at(&self.profile_folder(name).join(file_name)),
+            (Task::Run { .. }, Kind::LoneFile(_)) => Executable::temporary(&file_name),
+            (_, Kind::LoneFile(file)) => Executable::at(
+                &output::lone_folder(&self.project.root.join(file), &self.settings.options)?.join(file_name),
+            ),
         }
     }
 

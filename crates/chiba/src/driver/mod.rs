@@ -16,8 +16,7 @@ pub use cancellation::Cancellation;
 pub use failures::{FAILURE_FORMAT, Failure};
 use root::Root;
 
-use crate::args::Target;
-use crate::problem::{self, Problem};
+use crate::problem::Problem;
 use crate::project::{
     Change, Graph, Input, Kind, Lookout, ProcessPlugins, Project, Reading, Settings, Sources, Territory,
 };
@@ -44,10 +43,6 @@ pub struct Driver {
 impl Driver {
     /// Finds the project, but reads none of it before `reload`.
     pub fn open(path: Option<&Path>, settings: Settings, reporter: Arc<Reporter>) -> Result<Self, Problem> {
-        if settings.options.target == Target::Wasm {
-            let message = "the WebAssembly target is not supported yet";
-            return Err(problem::error_with_help("unsupported", message, "use `--target native`"));
-        }
         let project = Project::locate(path)?;
         let sources = BTreeMap::from_iter((project.kind != Kind::Workspace).then(Default::default));
         let (cancellation, inputs, plugins, roots, built) = Default::default();

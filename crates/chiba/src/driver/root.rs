@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use chiba_pipeline::{Config, PackageName, Session};
 
+use crate::artifacts::ArtifactFolder;
 use crate::problem::{self, Problem};
 use crate::project::{Plan, Sources};
 use crate::report::Reporter;
@@ -16,6 +17,7 @@ type Owner = Option<PackageName>;
 pub struct Root {
     pub session: Session,
     pub config: Config,
+    pub artifacts: ArtifactFolder,
     /// The session's packages by their places, unless the project was read again since.
     owners: Option<BTreeMap<String, Owner>>,
     files: BTreeMap<String, (Owner, Arc<str>)>,
@@ -26,7 +28,8 @@ impl Root {
         let session = Session::new(jobs, reporter).map_err(|cause| {
             problem::error_with_help("io", format!("cannot start the compiler's threads: {cause}"), "try a lower `-j`")
         })?;
-        Ok(Self { session, config: Config::default(), owners: None, files: BTreeMap::new() })
+        let (config, artifacts, files) = Default::default();
+        Ok(Self { session, config, artifacts, owners: None, files })
     }
 
     pub fn is_current(&self) -> bool {

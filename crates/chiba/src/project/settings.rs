@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use chiba_manifest::{
-    BaseProfile, Chains, DEFAULT_FEATURES, Enabled, Error, ErrorKind, Plugins, Selection, unify_features,
+    BaseProfile, Chains, DEFAULT_FEATURES, DEFAULT_TIMEOUT, Enabled, Error, ErrorKind, Plugins, Selection,
+    unify_features,
 };
 use chiba_pipeline::{Allocator, ChainEntry, Config, Diagnostic, Lowering, Optimization, PackageConfig, PackageName};
 use chiba_plugin::Build;
@@ -12,8 +13,10 @@ use super::Kind;
 use super::graph::{Graph, PackageNode};
 use super::reading::File;
 use crate::Process;
-use crate::args::Options;
+use crate::args::{Options, Target};
 use crate::catalog::{Catalog, Registered};
+
+const WASM_PLUGIN: &str = "wasm";
 
 /// What the command line contributes.
 pub struct Settings {
@@ -38,17 +41,23 @@ pub struct PackagePlan<'a> {
     pub chains: Option<(ChainOwner, Chains<'a, Registered>)>,
 }
 
-/// Whose manifest a chain is written in.
+/// Whose manifest a chain is written in, if any.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ChainOwner {
     Package,
     Workspace,
+    /// No manifest has a chain, and the target needs one.
+    Target,
 }
 
 impl Settings {
     pub fn plan<'a>(&self, graph: &'a Graph, kind: &Kind, root: &str) -> Result<Plan<'a>, Vec<Diagnostic>> {
         let mut features = self.features(graph, kind, root)?;
         let root = self.package_plan(graph, root, features.remove(root).unwrap_or_default());
+        let root = match self.options.target {
+            Target::Native => root,
+            Target::Wasm => root.and_then(|root| root.with_link_step(graph)),
+        };
         let others = features.into_iter().map(|(name, features)| self.package_plan(graph, &name, features));
         let (mut dependencies, mut errors) = (Vec::new(), Vec::new());
         for other in others {
@@ -98,10 +107,9 @@ impl Settings {
         name: &str,
         features: Vec<String>,
     ) -> Result<PackagePlan<'a>, Vec<Diagnostic>> {
-        let (node, target) = (&graph.packages[name], self.options.target);
-        let triple = target.triple();
-        let selection =
-            Selection { profile: self.options.profile(), target: &[target.name(), &triple], features: &features };
+        let (node, names) = (&graph.packages[name], self.options.target.names());
+        let target: Vec<_> = names.iter().map(String::as_str).collect();
+        let selection = Selection { profile: self.options.profile(), target: &target, features: &features };
         let chains = written_chains(graph, node).map(|(owner, file, plugins)| {
             let chains = plugins.resolve(node.catalog.plugins(), selection);
             chains.map(|chains| (owner, chains)).map_err(|errors| file.diagnostics(errors))
@@ -139,6 +147,32 @@ impl Settings {
 }
 
 impl PackagePlan<'_> {
+    /// Makes sure that a root's chain can link a module, which the default path cannot.
+    fn with_link_step(self, graph: &Graph) -> Result<Self, Vec<Diagnostic>> {
+        let Some(((_, chains), (_, file, _))) = self.chains.as_ref().zip(written_chains(graph, self.node)) else {
+            let enabled = |plugin| Enabled { plugin, args: Default::default(), timeout: DEFAULT_TIMEOUT, span: 0..0 };
+            let before_lir = self.node.catalog.find(WASM_PLUGIN).map(enabled).into_iter().collect();
+            let chains = Chains { before_bir: Vec::new(), before_lir, left_out: Vec::new() };
+            return Ok(Self { chains: Some((ChainOwner::Target, chains)), ..self });
+        };
+        let enabled = || chains.before_bir.iter().chain(&chains.before_lir);
+        if enabled().any(|it| it.plugin.metadata.has_link_step) {
+            return Ok(self);
+        }
+        let message = format!("no plugin in the chain of `{}` can link a WebAssembly module", self.name);
+        let error = match enabled().next_back() {
+            Some(last) => Error::new(ErrorKind::NoLinkStep, message, last.span.clone()),
+            None => Error::unplaced(ErrorKind::NoLinkStep, message),
+        };
+        let help = if chains.left_out.iter().any(|it| it.plugin.metadata.name == WASM_PLUGIN) {
+            format!("the `when` of `{WASM_PLUGIN}` in `{}` leaves it out of this build", file.name)
+        } else {
+            let lines = format!("[[chiba.plugins.before-lir]]\nname = \"{WASM_PLUGIN}\"");
+            format!("add these lines to `{}`, and the name to `order` if there is one:\n{lines}", file.name)
+        };
+        Err(file.diagnostics(vec![error.with_help(help)]))
+    }
+
     /// Fits a dependency's chain to its root's.
     fn under(self, root: &Self, graph: &Graph) -> Result<Self, Vec<Diagnostic>> {
         let (Some((owner, chains)), Some((_, file, _))) = (&self.chains, written_chains(graph, self.node)) else {

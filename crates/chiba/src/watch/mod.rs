@@ -13,13 +13,13 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
 
-use crate::args::Task;
+use crate::args::{Target, Task};
 use crate::driver::{Cancellation, Driver};
 use crate::problem::{self, Problem};
 use crate::project::{Change, Settings};
 use crate::report::{Reporter, Verdict};
 use crate::status::Status;
-use crate::{bug, interrupt};
+use crate::{Process, bug, interrupt};
 use changes::Changes;
 use pace::Pace;
 use places::{Interests, Places};
@@ -81,6 +81,13 @@ impl Builder {
     }
 
     fn open(&self, settings: Settings) -> Result<(Driver, Places), Problem> {
+        // A module that may have to be killed runs in a copy of this process, which must then be a compiler.
+        if let (Task::Run { .. }, Target::Wasm, Process::Shared) =
+            (&self.task, settings.options.target, settings.process)
+        {
+            let message = "`watch run --target wasm` works through `Compiler::main`, but not through `Compiler::run`";
+            return Err(problem::error("unsupported", message));
+        }
         Ok((Driver::open(self.task.path(), settings, self.reporter.clone())?, Places::new(self.sender.clone())?))
     }
 
@@ -134,7 +141,7 @@ impl Builder {
         }
         self.reporter.finish(&verdict, Some(&driver.project), started);
         if let (Task::Run { args, .. }, Some(executable)) = (&self.task, executable) {
-            self.stage.start_program(executable, args, &self.reporter);
+            self.stage.start_program(executable, driver.settings.options.target, args, &self.reporter);
         }
     }
 

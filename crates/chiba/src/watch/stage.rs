@@ -6,6 +6,7 @@ use std::process::Child;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{io, thread};
 
+use crate::args::Target;
 use crate::output::Executable;
 use crate::program;
 use crate::report::Reporter;
@@ -28,10 +29,16 @@ impl Stage {
         (!matches!(*state, State::Closed)).then(work)
     }
 
-    pub fn start_program(self: &Arc<Self>, executable: Executable, args: &[OsString], reporter: &Arc<Reporter>) {
+    pub fn start_program(
+        self: &Arc<Self>,
+        executable: Executable,
+        target: Target,
+        args: &[OsString],
+        reporter: &Arc<Reporter>,
+    ) {
         let mut state = self.state();
         let State::Idle = *state else { return };
-        match program::start(executable, args) {
+        match program::start(executable, target, args) {
             Ok(child) => {
                 let (id, stage, reporter) = (child.id(), self.clone(), reporter.clone());
                 *state = State::Running(child);

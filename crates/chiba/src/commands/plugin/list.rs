@@ -31,6 +31,7 @@ struct Chain<'a> {
 enum Provenance {
     Package,
     Workspace,
+    Target,
     Root,
     None,
 }
@@ -106,6 +107,7 @@ impl<'a> Chain<'a> {
         let (from, owner) = match (&package.chains, &root.chains) {
             (Some((ChainOwner::Package, _)), _) => (Provenance::Package, package),
             (Some((ChainOwner::Workspace, _)), _) => (Provenance::Workspace, package),
+            (Some((ChainOwner::Target, _)), _) => (Provenance::Target, package),
             (None, Some(_)) => (Provenance::Root, root),
             (None, None) => (Provenance::None, root),
         };
@@ -160,6 +162,7 @@ impl Display for Chain<'_> {
         f.write_str(match self.from {
             Provenance::Package => ": its own chain\n",
             Provenance::Workspace => ": the workspace's chain\n",
+            Provenance::Target => ": the target's default chain\n",
             Provenance::Root => ": the root's chain\n",
             Provenance::None => ": no plugins\n",
         })?;
