@@ -15,7 +15,7 @@ pub use helper::Helper;
 pub use inst::{Const, Inst, Op, Shape, Target, Terminator};
 pub use metadata::{Definition, Metadata};
 
-use crate::{FloatType, IntType, Path, Symbol, constructor};
+use crate::{FloatType, IntType, Name, Path, Symbol, constructor};
 
 /// One SCC with the closures that were lifted out of it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,14 +34,24 @@ pub struct Function {
     /// The source definition that it came from, which a trap names.
     pub origin: Path,
     pub signature: Signature,
+    /// The name under which `#[export]` offers it to the host, on targets that have one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub export: Option<Name>,
     /// In any order; some may be unreachable.
     pub blocks: Vec<Block>,
 }
-constructor!(Function { symbol: Symbol, linkage: Linkage, origin: Path, signature: Signature, blocks: Vec<Block> });
 
 impl Function {
     /// The path of the generated function that starts the program. It takes `(argc: i32, argv: ptr)`.
     pub const ENTRY: &str = "std.entry";
+
+    /// The source attribute that sets [`export`](Self::export).
+    pub const EXPORT_ATTRIBUTE: &str = "export";
+
+    /// Makes one that is not exported.
+    pub fn new(symbol: Symbol, linkage: Linkage, origin: Path, signature: Signature, blocks: Vec<Block>) -> Self {
+        Self { symbol, linkage, origin, signature, export: None, blocks }
+    }
 }
 
 /// Who may name a function.

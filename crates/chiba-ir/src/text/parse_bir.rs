@@ -34,13 +34,14 @@ impl Parser<'_> {
         let symbol = self.symbol()?;
         let signature = self.signature()?;
         let origin = if self.eat_word("from") { self.path()? } else { symbol.path.clone() };
+        let export = if self.eat_word("export") { Some(self.quoted('"')?.as_str().into()) } else { None };
         self.expect("{")?;
         let mut blocks = Vec::new();
         while !self.eat("}") {
             self.expect_word(&format!("b{}", blocks.len()))?;
             blocks.push(self.block()?);
         }
-        Ok(Function::new(symbol, linkage, origin, signature, blocks))
+        Ok(Function { symbol, linkage, origin, signature, export, blocks })
     }
 
     fn signature(&mut self) -> Parsed<Signature> {

@@ -26,6 +26,10 @@ impl Display for Function {
         if self.origin != self.symbol.path {
             write!(f, " from {}", Spelled::path(&self.origin))?;
         }
+        if let Some(name) = &self.export {
+            f.write_str(" export ")?;
+            write_quoted(f, '"', name.as_str())?;
+        }
         f.write_str(" {\n")?;
         (0..).map(BlockId).zip(&self.blocks).try_for_each(|(id, block)| write_block(f, id, block))?;
         f.write_str("}\n")

@@ -85,6 +85,7 @@ impl<'a> Checker<'a, '_> {
                 ensure!(*linkage == Linkage::Local, "a public function has a borrowed parameter");
             }
         }
+        ensure!(self.function.export.is_none() || *linkage == Linkage::Public, "a local function is exported");
         signature.result.into_iter().try_for_each(check_type)?;
         if *linkage == Linkage::Local && symbol.path.as_str().starts_with(Path::PRELUDE) {
             let hides_helper = Helper::ALL.iter().any(|helper| helper.symbol() == *symbol);

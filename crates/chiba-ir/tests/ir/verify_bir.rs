@@ -136,3 +136,11 @@ fn dominance_agrees_with_a_search_that_avoids_the_definition() {
         assert_eq!(verify(&format!("fn f(bool) {{ {blocks} }}")).is_err(), reached[user], "{blocks}");
     }
 }
+
+#[test]
+fn only_a_public_function_is_exported() {
+    let text = "fn f() from g export \"a b\" {\nb0:\n  return\n}\n";
+    assert_eq!(text.parse::<Unit>().unwrap().to_string(), text);
+    assert!(verify(text).is_ok());
+    check_unit(&format!("local {text}"), "a local function is exported");
+}

@@ -75,7 +75,7 @@ pub fn lower_definition<'a>(
 ) -> Result<(), String> {
     let cir::Function { symbol, params, result, body, .. } = definition;
     let mut codes = vec![Code { symbol: symbol.clone(), captures: None, params, result, body }];
-    let mut next = 0;
+    let (own, mut next) = (functions.len(), 0);
     while let Some(code) = codes.get(next).cloned() {
         let lowering = Lowering {
             out: Emitter::new(),
@@ -93,7 +93,21 @@ pub fn lower_definition<'a>(
         functions.push(lowering.function(code)?);
         next += 1;
     }
+    functions[own].export = export_name(definition)?;
     Ok(())
+}
+
+fn export_name(definition: &cir::Function) -> Result<Option<chiba_ir::Name>, String> {
+    let mut exports = definition.attributes.iter().filter(|it| it.name.as_str() == bir::Function::EXPORT_ATTRIBUTE);
+    let Some(export) = exports.next() else { return Ok(None) };
+    if exports.next().is_some() || definition.kind != cir::FunctionKind::Function {
+        return Err("`#[export]` may stand once, and only on a function".into());
+    }
+    match export.args.as_slice() {
+        [] => Ok(definition.symbol.path.as_str().rsplit('.').next().map(Into::into)),
+        [cir::AttributeArg::Literal(cir::Const::String(name))] => Ok(Some((**name).into())),
+        _ => Err("`#[export]` takes a name in quotes, or nothing".into()),
+    }
 }
 
 impl Lowering<'_, '_> {

@@ -237,3 +237,12 @@ fn limits_are_errors() {
     assert_eq!(error("variant V0: Huge"), "`Huge` has 65536 variants, and the limit is 65535");
     assert_eq!(error("variant A: Missing"), "there is no type `Missing`");
 }
+
+#[test]
+fn an_export_has_its_own_name_unless_given_another() {
+    let export = |attribute: &str| lowered(&format!("{attribute} fn a.f(): bool = true")).export;
+    assert_eq!(["", "#[export]", r#"#[export("g")]"#].map(export), [None, Some("f".into()), Some("g".into())]);
+
+    let error = Program::parse("#[export(1)] fn a.f(): bool = true").try_lower().unwrap_err();
+    assert_eq!(error.message, "`#[export]` takes a name in quotes, or nothing");
+}
