@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 /// A hole is a LEB128 number padded to this length. Below 2^31 it reads the same signed and unsigned.
 pub const HOLE_BYTES: usize = 5;
 
-/// The module's one global: the bytes of stack that are left for the function being called.
+/// The global that holds the bytes of stack that are left for the function being called.
 pub const STACK_GLOBAL: u32 = 0;
 
 const MAX_FILE_STEM: usize = 80;
@@ -26,11 +26,20 @@ pub struct Function<'a> {
     #[serde(borrow)]
     pub name: Cow<'a, str>,
     pub visibility: Visibility,
+    #[serde(borrow)]
+    pub export: Option<Export<'a>>,
     pub ty: FunctionType,
     /// Its locals and code, as the code section holds them.
     #[serde(borrow)]
     pub body: Cow<'a, [u8]>,
     pub holes: Vec<Hole>,
+}
+
+/// How the host calls a function.
+#[derive(Serialize, Deserialize)]
+pub struct Export<'a> {
+    pub name: &'a str,
+    pub params: Vec<chiba_ir::bir::Type>,
 }
 
 /// Who may call a function.

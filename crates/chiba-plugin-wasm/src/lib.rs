@@ -42,7 +42,9 @@ fn stack_bytes(args: &Args) -> Result<u32, Error> {
 
 impl Plugin for Wasm {
     fn metadata(&self) -> Metadata {
-        Metadata::new("wasm", env!("CARGO_PKG_VERSION"), &[Hook::BeforeLir]).with_link_step()
+        Metadata::new("wasm", env!("CARGO_PKG_VERSION"), &[Hook::BeforeLir])
+            .with_attribute(bir::Function::EXPORT_ATTRIBUTE)
+            .with_link_step()
     }
 
     fn check_args(&self, args: &Args) -> Result<(), Error> {

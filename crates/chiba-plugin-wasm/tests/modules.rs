@@ -222,3 +222,23 @@ fn the_stack_limit_must_be_in_range() {
     assert_eq!(refusal(r#"{"stack": 1}"#).unwrap(), "`stack` is 1, but must be from 1024 to 1073741824 bytes");
     assert!(refusal(r#"{"stak": 4096}"#).unwrap().contains("stak"));
 }
+
+#[test]
+fn an_export_is_kept_though_nothing_calls_it() {
+    let exported =
+        r#"fn main.f(u8, f64): i64 export "sum" { b0(%0: u8, %1: f64): %2: i64 = global_get main.n return %2 }"#;
+    assert_eq!(occurrences(&check(&[&entry("return"), exported]), "\x03sum\0"), 1);
+}
+
+#[test]
+fn bad_exports_are_errors() {
+    let entry = entry("return");
+    let exported = |path: &str, name: &str| format!("fn {path}() export \"{name}\" {{ b0: return }}");
+    let twice = link(&[&entry, &exported("b.f", "f"), &exported("a.f", "f")]);
+    assert_eq!(twice.unwrap_err(), "`a.f` and `b.f` are both exported as `f`");
+    let reserved = link(&[&entry, &exported("a.f", "memory")]);
+    assert_eq!(reserved.unwrap_err(), "`a.f` cannot be exported as `memory`, a name that WASI reserves");
+
+    let Outcome::Error(error) = outcome(r#"fn a.f(object) export "f" { b0(%0: object): return }"#) else { panic!() };
+    assert_eq!(error.message, "an exported function may take and give only numbers, `bool` and pointers");
+}

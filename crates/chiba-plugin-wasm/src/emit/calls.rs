@@ -26,6 +26,7 @@ impl Frame {
         let insts = flow.nodes.iter().flat_map(|node| &node.block.insts);
         let arguments = insts.filter_map(|inst| match &inst.op {
             Op::Call { args, .. } | Op::CallClosure { args, .. } => Some(args.len()),
+            Op::CallImport { import, args } if import.abi == Abi::C => Some(args.len()),
             Op::CheckStack => Some(0),
             _ => None,
         });
@@ -126,7 +127,11 @@ impl<'a> Emitter<'a, '_> {
         match import.abi {
             Abi::Wasi if name.starts_with("memory.") => self.memory_instruction(name, &ty)?,
             Abi::Wasi => self.call_host(Import { module: "wasi_snapshot_preview1", name, ty }),
-            Abi::C => self.call_host(Import { module: "env", name, ty }),
+            Abi::C => {
+                // The host may call an export.
+                self.keep_frame();
+                self.call_host(Import { module: "env", name, ty });
+            }
             abi => return unknown(abi),
         }
         if let Some(result) = result {

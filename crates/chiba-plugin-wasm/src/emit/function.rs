@@ -11,7 +11,7 @@ use super::locals::{Home, Locals};
 use super::objects::{Holder, Placements};
 use super::references::References;
 use super::{Emitted, control, machine_type, unknown};
-use crate::fragment::{Function, FunctionType, HOLE_BYTES, Hole, Machine, Reference, Visibility, opcode};
+use crate::fragment::{Export, Function, FunctionType, HOLE_BYTES, Hole, Machine, Reference, Visibility, opcode};
 
 /// Engines agree on these limits, and refuse a module that is beyond one.
 const MAX_PARAMS: usize = 1000;
@@ -62,6 +62,7 @@ impl<'a, 'r> Emitter<'a, 'r> {
         Ok(Function {
             name: symbol.to_string().into(),
             visibility: if *linkage == bir::Linkage::Local { Visibility::Fragment } else { Visibility::Module },
+            export: export(self.function)?,
             ty: FunctionType { params: params.to_vec(), result: signature.result.map(machine_type) },
             body: body.into(),
             holes: self.holes,
@@ -228,6 +229,18 @@ impl<'a, 'r> Emitter<'a, 'r> {
         }
         Ok(())
     }
+}
+
+fn export(function: &bir::Function) -> Emitted<Option<Export<'_>>> {
+    let Some(name) = &function.export else { return Ok(None) };
+    let params: Vec<_> = function.signature.params.iter().map(|param| param.0).collect();
+    if !function.symbol.type_args.is_empty() {
+        return Err("a generic function cannot be exported".into());
+    }
+    if params.iter().chain(&function.signature.result).any(|&ty| ty == bir::Type::Object) {
+        return Err("an exported function may take and give only numbers, `bool` and pointers".into());
+    }
+    Ok(Some(Export { name: name.as_str(), params }))
 }
 
 fn within_limit(what: &str, needed: usize, limit: usize) -> Emitted {

@@ -14,6 +14,7 @@ use chiba_ir::{FloatType, bir};
 use chiba_plugin::Error;
 
 use crate::fragment::{Fragment, Machine};
+pub use casts::normalize;
 use function::Emitter;
 use references::References;
 

@@ -1,6 +1,7 @@
 //! Joining fragments into one module.
 
 mod data;
+mod entrances;
 mod reach;
 mod sections;
 
@@ -9,7 +10,7 @@ use chiba_plugin::Error;
 use crate::fragment::Fragment;
 use reach::Program;
 
-/// A WASI command that holds what `entry` reaches, in the order in which it is reached.
+/// A WASI command that holds what `entry` and the exports reach.
 pub fn module(fragments: &[Fragment<'_>], entry: &str, stack_bytes: u32) -> Result<Vec<u8>, Error> {
     Ok(sections::write(&Program::reach(fragments, entry)?, stack_bytes))
 }

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 
 use super::Numbering;
 use super::data::{Data, Datum};
-use crate::fragment::{Fragment, Function, FunctionType, Import, Reference, Visibility};
+use super::entrances::{MEMORY, START};
+use crate::fragment::{Export, Fragment, Function, FunctionType, Import, Reference, Visibility};
 
 /// A fragment, and a function in it.
 type FunctionId = (usize, usize);
@@ -23,6 +24,9 @@ pub struct Reached<'a> {
     pub ty: u32,
     /// One for each hole.
     pub fillings: Vec<Filling>,
+    /// The functions that it calls or makes closures of.
+    pub callees: Vec<u32>,
+    pub names_a_static: bool,
 }
 
 #[derive(Default)]
@@ -35,12 +39,16 @@ pub struct Program<'a> {
     /// Indexes into `functions`.
     pub table: Numbering<u32>,
     pub data: Data<'a>,
+    /// Each with an index into `functions`.
+    pub exports: Vec<(&'a Export<'a>, u32)>,
 }
 
 struct Search<'a> {
     fragments: &'a [Fragment<'a>],
     by_name: FxHashMap<&'a str, FunctionId>,
     found: Numbering<FunctionId>,
+    /// Those of the function being visited.
+    callees: Vec<u32>,
     program: Program<'a>,
 }
 
@@ -48,8 +56,10 @@ impl<'a> Program<'a> {
     pub fn reach(fragments: &'a [Fragment<'a>], entry: &str) -> Result<Self, Error> {
         let by_name = by_name(fragments)?;
         let entry = *by_name.get(entry).ok_or_else(|| Error::new(format!("the entry `{entry}` has no WASM code")))?;
-        let mut search = Search { fragments, by_name, found: Numbering::default(), program: Self::default() };
+        let mut search =
+            Search { fragments, by_name, found: Numbering::default(), callees: Vec::new(), program: Self::default() };
         search.found.number(entry);
+        search.add_exports()?;
         while let Some(&next) = search.found.items.get(search.program.functions.len()) {
             search.visit(next)?;
         }
@@ -73,22 +83,48 @@ fn by_name<'a>(fragments: &'a [Fragment<'a>]) -> Result<FxHashMap<&'a str, Funct
 }
 
 impl<'a> Search<'a> {
+    fn add_exports(&mut self) -> Result<(), Error> {
+        let function = |(home, index): FunctionId| &self.fragments[home].functions[index];
+        let mut exports: Vec<_> =
+            self.by_name.values().filter_map(|&id| Some((function(id).export.as_ref()?, id))).collect();
+        exports.sort_unstable_by_key(|&(export, id)| (export.name, &function(id).name));
+        let mut owners = FxHashMap::default();
+        for (export @ Export { name, .. }, id) in exports {
+            let own = &function(id).name;
+            if [MEMORY, START].contains(name) {
+                return Err(Error::new(format!("`{own}` cannot be exported as `{name}`, a name that WASI reserves")));
+            }
+            if let Some(other) = owners.insert(name, own) {
+                return Err(Error::new(format!("`{other}` and `{own}` are both exported as `{name}`")));
+            }
+            self.program.exports.push((export, self.found.number(id)));
+        }
+        Ok(())
+    }
+
     fn visit(&mut self, (home, index): FunctionId) -> Result<(), Error> {
         let fragment = &self.fragments[home];
         let function = &fragment.functions[index];
         let references = function.holes.iter().map(|hole| &fragment.references[hole.reference as usize]);
+        let names_a_static = references.clone().any(|it| matches!(it, Reference::Static(_)));
         let fillings = references.map(|it| self.resolve(it, home, function)).collect::<Result<_, _>>()?;
         let ty = self.program.types.number(&function.ty);
-        self.program.functions.push(Reached { function, ty, fillings });
+        self.program.functions.push(Reached {
+            function,
+            ty,
+            fillings,
+            callees: std::mem::take(&mut self.callees),
+            names_a_static,
+        });
         Ok(())
     }
 
     fn resolve(&mut self, reference: &'a Reference<'a>, home: usize, user: &Function<'_>) -> Result<Filling, Error> {
         let datum = match *reference {
-            Reference::Own(index) => return Ok(Filling::Function(self.found.number((home, index as usize)))),
+            Reference::Own(index) => return Ok(Filling::Function(self.callee((home, index as usize)))),
             Reference::Function(ref name) => {
                 let callee = *self.by_name.get(&**name).ok_or_else(|| missing(name, user))?;
-                return Ok(Filling::Function(self.found.number(callee)));
+                return Ok(Filling::Function(self.callee(callee)));
             }
             Reference::Import(ref import) => {
                 let ty = self.program.types.number(&import.ty);
@@ -105,9 +141,16 @@ impl<'a> Search<'a> {
         Ok(Filling::Number(self.program.data.address(datum)))
     }
 
+    fn callee(&mut self, function: FunctionId) -> u32 {
+        let number = self.found.number(function);
+        self.callees.push(number);
+        number
+    }
+
     /// A closure's code slot, which passes for an immediate.
     fn code(&mut self, function: FunctionId) -> u32 {
-        self.program.table.number(self.found.number(function)) << 1 | 1
+        let function = self.callee(function);
+        self.program.table.number(function) << 1 | 1
     }
 }
 

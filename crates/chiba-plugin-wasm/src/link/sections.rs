@@ -1,4 +1,4 @@
-//! Writing the module. Its functions are the imports, then those of the program, then `_start`.
+//! Writing the module. Its functions are the imports, then those of the program, then the entrances.
 
 use wasm_encoder::{
     CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportKind, ExportSection,
@@ -7,43 +7,41 @@ use wasm_encoder::{
 };
 
 use super::data;
+use super::entrances::{Entrance, MEMORY};
 use super::reach::{Filling, Program, Reached};
 use crate::fragment::{HOLE_BYTES, opcode};
 
 const PAGE_BYTES: u64 = 1 << 16;
 
 pub fn write(program: &Program<'_>, stack_bytes: u32) -> Vec<u8> {
+    let entrances = program.entrances();
     let mut module = Module::new();
     module
         .section(&program.type_section())
         .section(&program.import_section())
-        .section(&program.function_section())
+        .section(&program.function_section(&entrances))
         .section(&program.table_section())
         .section(&program.memory_section())
         .section(&global_section(stack_bytes))
-        .section(&program.export_section())
+        .section(&program.export_section(&entrances))
         .section(&program.element_section())
-        .section(&program.code_section())
+        .section(&program.code_section(&entrances))
         .section(&program.data_section())
-        .section(&program.name_section());
+        .section(&program.name_section(&entrances));
     module.finish()
 }
 
 fn global_section(stack_bytes: u32) -> GlobalSection {
     let mut section = GlobalSection::new();
     let ty = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
-    section.global(ty, &ConstExpr::i32_const(stack_bytes.cast_signed()));
+    section.global(ty, &ConstExpr::i32_const(stack_bytes.cast_signed())).global(ty, &ConstExpr::i32_const(0));
     section
 }
 
 impl Program<'_> {
     /// The index in the module of one of the program's functions.
-    fn index(&self, function: u32) -> u32 {
+    pub fn index(&self, function: u32) -> u32 {
         self.imports.items.len() as u32 + function
-    }
-
-    fn start_index(&self) -> u32 {
-        self.index(self.functions.len() as u32)
     }
 
     /// The type of `_start` comes last.
@@ -64,9 +62,9 @@ impl Program<'_> {
         section
     }
 
-    fn function_section(&self) -> FunctionSection {
+    fn function_section(&self, entrances: &[Entrance<'_>]) -> FunctionSection {
         let mut section = FunctionSection::new();
-        for ty in self.functions.iter().map(|reached| reached.ty).chain([self.types.items.len() as u32]) {
+        for ty in self.functions.iter().map(|reached| reached.ty).chain(entrances.iter().map(|it| it.ty)) {
             section.function(ty);
         }
         section
@@ -87,9 +85,12 @@ impl Program<'_> {
         section
     }
 
-    fn export_section(&self) -> ExportSection {
+    fn export_section(&self, entrances: &[Entrance<'_>]) -> ExportSection {
         let mut section = ExportSection::new();
-        section.export("memory", ExportKind::Memory, 0).export("_start", ExportKind::Func, self.start_index());
+        section.export(MEMORY, ExportKind::Memory, 0);
+        for (entrance, index) in entrances.iter().zip(self.index(self.functions.len() as u32)..) {
+            section.export(entrance.name, ExportKind::Func, index);
+        }
         section
     }
 
@@ -100,7 +101,7 @@ impl Program<'_> {
         section
     }
 
-    fn code_section(&self) -> CodeSection {
+    fn code_section(&self, entrances: &[Entrance<'_>]) -> CodeSection {
         let mut section = CodeSection::new();
         let mut body = Vec::new();
         for reached in &self.functions {
@@ -109,10 +110,9 @@ impl Program<'_> {
             self.fill_holes(reached, &mut body);
             section.raw(&body);
         }
-        // The prelude asks WASI for the arguments, so the entry gets none.
-        let mut start = wasm_encoder::Function::new([]);
-        start.instructions().i32_const(0).i32_const(0).call(self.index(0)).end();
-        section.function(&start);
+        for entrance in entrances {
+            section.function(&entrance.code);
+        }
         section
     }
 
@@ -144,11 +144,13 @@ impl Program<'_> {
         section
     }
 
-    fn name_section(&self) -> NameSection {
+    fn name_section(&self, entrances: &[Entrance<'_>]) -> NameSection {
         let imports = self.imports.items.iter().map(|(import, _)| import.name);
         let functions = self.functions.iter().map(|reached| &*reached.function.name);
         let mut names = NameMap::new();
-        (0..).zip(imports.chain(functions).chain(["_start"])).for_each(|(index, name)| names.append(index, name));
+        (0..)
+            .zip(imports.chain(functions).chain(entrances.iter().map(|it| it.name)))
+            .for_each(|(index, name)| names.append(index, name));
         let mut section = NameSection::new();
         section.functions(&names);
         section
