@@ -9,6 +9,8 @@
 //!
 //! Every program runs with the checked allocator, in a working folder of its own.
 
+mod driver;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output};
 use std::sync::LazyLock;
@@ -19,18 +21,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-const PLUGINS: &str = "
-[[chiba.plugins.before-bir]]
-name = \"const-fold\"
-
-[[chiba.plugins.before-lir]]
-name = \"simplify-cfg\"
-";
-
-const WASM_PLUGIN: &str = "
-[[chiba.plugins.before-lir]]
-name = \"wasm\"
-";
+use self::driver::{PLUGINS, WASM_PLUGIN, chiba, expect_status, expect_stdout};
 
 static HAS_NODE: LazyLock<bool> = LazyLock::new(|| {
     let asked = Command::new("node").args(["-e", "process.exit(+(parseInt(process.versions.node) < 20))"]).output();
@@ -183,28 +174,4 @@ fn copy_as_package(fixture: &Path, package: &Path, mode: Mode) -> Result<(), Fai
         manifest.push_str(if mode == Mode::Wasm { WASM_PLUGIN } else { "" });
     }
     Ok(fs::write(package.join("chiba.toml"), manifest)?)
-}
-
-fn chiba() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_chiba"));
-    command.arg("--color=never");
-    command
-}
-
-fn expect_status(output: &Output, expected: i32) -> Result<(), Failed> {
-    if output.status.code() == Some(expected) {
-        return Ok(());
-    }
-    Err(format!("{}, expected {expected}\n{}", output.status, String::from_utf8_lossy(&output.stderr)).into())
-}
-
-fn expect_stdout(found: &[u8], expected: &[u8]) -> Result<(), Failed> {
-    if found == expected {
-        return Ok(());
-    }
-    let same = found.iter().zip(expected).take_while(|(found, expected)| found == expected);
-    let index = same.filter(|(byte, _)| **byte == b'\n').count();
-    let line = |bytes| String::from_utf8_lossy(bytes).split_inclusive('\n').nth(index).unwrap_or_default().to_owned();
-    let (expected, found) = (line(expected), line(found));
-    Err(format!("line {} of the output differs\nexpected {expected:?}\n   found {found:?}", index + 1).into())
 }

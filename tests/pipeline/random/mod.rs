@@ -5,6 +5,7 @@
 mod aimed;
 mod catalogue;
 mod model;
+mod seeds;
 
 use std::ops::Range;
 
@@ -21,20 +22,13 @@ use crate::harness::{HOOKS, LAYERS, Project, member};
 const DEFAULT_SEEDS: Range<u64> = 0..4;
 const EDITS: usize = 9;
 
-fn seeds() -> Range<u64> {
-    std::env::var("CHIBA_SEEDS").map_or(DEFAULT_SEEDS, |text| {
-        let (start, end) = text.split_once("..").expect("CHIBA_SEEDS is a range, such as 0..300");
-        start.parse().unwrap()..end.parse().unwrap()
-    })
-}
-
 fn two_packages(jobs: usize) -> Project {
     Project::with_jobs(jobs, &[]).using(member(model::PACKAGE, &[]))
 }
 
 #[test]
 fn a_resident_session_equals_a_cold_one() {
-    let seeds = seeds();
+    let seeds = seeds::chosen_or(DEFAULT_SEEDS);
     let states = seeds.clone().count() * EDITS;
     let valid: usize = seeds.map(run_seed).sum();
     println!("{valid} of {states} states had no error");
