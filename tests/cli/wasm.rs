@@ -91,6 +91,20 @@ fn an_import_that_the_engine_lacks_is_named() {
 }
 
 #[test]
+fn an_export_that_can_have_no_code_is_an_error() {
+    for (item, message) in [
+        ("def same[T](value: T): T = value", "a generic function cannot be exported"),
+        ("def same(value) = value", "a generic function cannot be exported"),
+        ("type Point = { x: i64 }", "only a function can be exported"),
+        ("def LIMIT: i64 = 1", "only a function can be exported"),
+    ] {
+        let sandbox = Sandbox::package(&format!("#[export]\n{item}\n{}", exiting(0)));
+        let error = sandbox.error("build --target wasm", "invalid-attribute");
+        assert_eq!((&error["message"], &error["line"]), (&json!(message), &json!(1)));
+    }
+}
+
+#[test]
 fn an_embedder_runs_a_module_in_its_own_process() {
     let sandbox = Sandbox::package(&exiting(7));
     let status = Compiler::new().run(["run", "--target", "wasm", sandbox.path("").to_str().unwrap()]);

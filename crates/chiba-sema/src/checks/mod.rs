@@ -3,6 +3,7 @@
 pub(crate) mod attributes;
 mod entry;
 mod exhaustive;
+mod export;
 mod needs;
 mod statics;
 mod usefulness;
@@ -59,6 +60,7 @@ pub(crate) fn verdict<'db>(db: &'db dyn Db, item: Item<'db>) -> Verdict {
     let mut verdict = Verdict::default();
     if !is_definition(db, item) {
         verdict.problems.absorb(&type_def(db, item).problems);
+        export::check(db, item, &mut verdict.problems);
         return verdict;
     }
     let reader = Reader::for_item(db, item);
@@ -76,6 +78,7 @@ pub(crate) fn verdict<'db>(db: &'db dyn Db, item: Item<'db>) -> Verdict {
             needs::check(&reader, body, inference, &scheme(db, item).generics, &mut verdict.problems);
     }
     check_static(db, item, &mut verdict.problems);
+    export::check(db, item, &mut verdict.problems);
     check_method(&reader, item, &mut verdict.problems);
     verdict
 }
