@@ -6,7 +6,9 @@
 //! come first, so that one routine frees every object. A closure's first slot is its code, made odd by adding
 //! one so that it passes for an immediate.
 
-use super::Type;
+use rustc_hash::FxHashMap;
+
+use super::{Shape, Type};
 use crate::FloatType;
 
 /// The offset of the `u32` header, and of the `u16` tag in it.
@@ -23,6 +25,13 @@ pub const ARRAY_DATA_OFFSET: u32 = 24;
 pub const MAX_SLOTS: u32 = 2046;
 /// The size of the run-time state, which starts as zeros. Its first `u64` is the lowest usable stack address.
 pub const RUNTIME_STATE_BYTES: u32 = 4096;
+/// The offset in the run-time state of the allocator's free lists: for each size class, the `u64` address of a free
+/// block, or zero. A free block starts with the address of the next. The checking allocator leaves all lists empty.
+pub const FREE_LISTS_OFFSET: u32 = 256;
+/// The lowest bit of the size class in the header.
+pub const SIZE_CLASS_SHIFT: u32 = 16;
+
+const SIZE_CLASSES: u32 = 32;
 
 /// The number of slots that marks an array of objects.
 const ARRAY_OF_OBJECTS: u32 = MAX_SLOTS + 1;
@@ -74,6 +83,11 @@ impl Placement {
         header(tag, self.slots)
     }
 
+    /// The free list that may serve the object, unless it is too large for any.
+    pub fn size_class(&self) -> Option<u32> {
+        Some(self.bytes / 8).filter(|&words| words < SIZE_CLASSES)
+    }
+
     fn after_slots(reserved: u32, shape: &[Type]) -> Self {
         let slots = reserved + shape.iter().filter(|&&ty| ty == Type::Object).count() as u32;
         let mut next_slot = FIELDS_OFFSET + reserved * 8;
@@ -86,5 +100,39 @@ impl Placement {
         };
         let offsets = shape.iter().map(place).collect();
         Self { offsets, slots, bytes: next_scalar.next_multiple_of(8) }
+    }
+}
+
+/// What a shape describes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Holder {
+    /// The fields of an object.
+    Object,
+    /// The captures of a closure.
+    Closure,
+}
+
+impl Holder {
+    /// Places a shape.
+    pub fn place(self, shape: &[Type]) -> Placement {
+        match self {
+            Self::Object => Placement::of_object(shape),
+            Self::Closure => Placement::of_closure(shape),
+        }
+    }
+}
+
+/// Places each shape once, which keeps the reading of every field of a wide object linear.
+#[derive(Debug, Default)]
+pub struct Placements {
+    /// By the shape's address, since hashing it would cost as much as placing it. Holding it keeps that address taken.
+    known: FxHashMap<(Holder, usize), (Shape, Placement)>,
+}
+
+impl Placements {
+    /// The offset of a field. Panics if the shape has no such field.
+    pub fn offset(&mut self, holder: Holder, shape: &Shape, index: u32) -> u32 {
+        let entry = self.known.entry((holder, shape.as_ptr().addr()));
+        entry.or_insert_with(|| (shape.clone(), holder.place(shape))).1.offsets[index as usize]
     }
 }

@@ -1,12 +1,11 @@
 //! Lowering the blocks of one function, and choosing what each instruction becomes.
 
-use chiba_ir::bir::memory::{ARRAY_CAPACITY_OFFSET, ARRAY_DATA_OFFSET, ARRAY_LEN_OFFSET};
+use chiba_ir::bir::memory::{ARRAY_CAPACITY_OFFSET, ARRAY_DATA_OFFSET, ARRAY_LEN_OFFSET, Holder, Placements};
 use chiba_ir::bir::{self, Const, Helper, Op, Value};
 use chiba_lir::{self as lir, BinaryOp, BlockId, Conversion, Inst, Reg, Symbol, Terminator, Type};
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
-use super::objects::{Holder, Placements};
 use super::symbols::{Symbols, link_name};
 use super::{Operand, machine_type};
 

@@ -1,42 +1,12 @@
 //! Objects, closures and arrays, laid out as [`memory`] says.
 
-use std::sync::Arc;
-
-use chiba_ir::bir::memory::{self, Placement};
+use chiba_ir::bir::memory::{self, Holder};
 use chiba_ir::bir::{self, Helper, Shape, Value};
 use chiba_lir::{BinaryOp, Conversion, Inst, Reg, Symbol, Target, Terminator, Type};
-use rustc_hash::FxHashMap;
 
 use super::function::FunctionLowering;
 use super::machine_type;
 use super::symbols::CODE_MARK;
-
-/// What a shape describes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Holder {
-    Object,
-    Closure,
-}
-
-impl Holder {
-    fn place(self, shape: &[bir::Type]) -> Placement {
-        match self {
-            Self::Object => Placement::of_object(shape),
-            Self::Closure => Placement::of_closure(shape),
-        }
-    }
-}
-
-/// Keeps the reading of every field of a wide object linear. Shapes are told apart by address, which is sound
-/// because the function that holds them outlives this.
-#[derive(Default)]
-pub struct Placements(FxHashMap<(Holder, *const [bir::Type]), Placement>);
-
-impl Placements {
-    pub fn offset(&mut self, holder: Holder, shape: &Shape, index: u32) -> u32 {
-        self.0.entry((holder, Arc::as_ptr(shape))).or_insert_with(|| holder.place(shape)).offsets[index as usize]
-    }
-}
 
 impl<'a> FunctionLowering<'a, '_> {
     pub fn new_object(&mut self, holder: Holder, tag: u16, fields: &[Value]) -> Reg {

@@ -1,8 +1,8 @@
 //! Calls to Chiba functions, closures, the run-time library and the host, and the stack that they use.
 
-use chiba_ir::Symbol;
 use chiba_ir::bir::memory::FIELDS_OFFSET;
 use chiba_ir::bir::{self, Abi, Helper, Op, Terminator, Value};
+use chiba_ir::{Path, Symbol};
 use wasm_encoder::BlockType;
 
 use super::flow::Flow;
@@ -23,7 +23,7 @@ pub struct Frame {
 
 impl Frame {
     pub fn of(flow: &Flow<'_>, locals: &mut Locals<'_>) -> Option<Self> {
-        let insts = flow.nodes.iter().flat_map(|node| &node.block.insts);
+        let insts = flow.nodes.iter().flat_map(|node| before_trap(node.block));
         let arguments = insts.filter_map(|inst| match &inst.op {
             Op::Call { args, .. } | Op::CallClosure { args, .. } => Some(args.len()),
             Op::CallImport { import, args } if import.abi == Abi::C => Some(args.len()),
@@ -37,6 +37,18 @@ impl Frame {
         });
         let words = arguments.chain(tail_arguments).max()? + locals.types.len();
         Some(Self { bytes: MIN_FRAME_BYTES.cast_signed() + 8 * words as i32, left: locals.add(Machine::I32) })
+    }
+}
+
+/// A block's instructions, less a last call to the prelude that ends the program. That needs no count of the stack.
+fn before_trap(block: &bir::Block) -> &[bir::Inst] {
+    match (block.insts.split_last(), &block.terminator) {
+        (Some((bir::Inst { op: Op::Call { callee, .. }, .. }, earlier)), Terminator::Unreachable)
+            if callee.path.as_str().split('.').next() == Some(Path::PRELUDE) =>
+        {
+            earlier
+        }
+        _ => &block.insts,
     }
 }
 

@@ -158,10 +158,7 @@ impl<'a> Nesting<'_, 'a, '_> {
 
     fn edge(&mut self, from: Place, target: &Target) {
         let params = &self.flow.nodes[self.flow.place(target.block)].block.params;
-        // All are read before any is written, since an argument may be another parameter.
-        let moves = || target.args.iter().zip(params).filter(|(arg, param)| **arg != param.0);
-        moves().for_each(|(&arg, _)| self.emitter.push(arg));
-        moves().rev().for_each(|(_, &(param, _))| self.emitter.pop_into(param));
+        self.emitter.pass(&target.args, params);
         self.go(from, target.block);
     }
 

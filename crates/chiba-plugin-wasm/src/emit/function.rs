@@ -1,14 +1,14 @@
 //! The state of translating one function, and what each instruction becomes.
 
 use chiba_ir::IntType;
-use chiba_ir::bir::memory::{ARRAY_CAPACITY_OFFSET, ARRAY_DATA_OFFSET, ARRAY_LEN_OFFSET};
-use chiba_ir::bir::{self, Const, Helper, Op, Value};
+use chiba_ir::bir::memory::{ARRAY_CAPACITY_OFFSET, ARRAY_DATA_OFFSET, ARRAY_LEN_OFFSET, Holder, Placements};
+use chiba_ir::bir::{self, Const, Op, Value};
 use wasm_encoder::{Encode, InstructionSink, ValType};
 
 use super::calls::Frame;
 use super::flow::Flow;
+use super::heap::HeapAccess;
 use super::locals::{Home, Locals};
-use super::objects::{Holder, Placements};
 use super::references::References;
 use super::{Emitted, control, machine_type, unknown};
 use crate::fragment::{Export, Function, FunctionType, HOLE_BYTES, Hole, Machine, Reference, Visibility, opcode};
@@ -27,6 +27,9 @@ pub struct Emitter<'a, 'r> {
     pub placements: Placements,
     /// `None` if the function makes no call that could recurse.
     pub frame: Option<Frame>,
+    pub heap: HeapAccess,
+    /// Why a folded value could not be pushed.
+    fault: Option<String>,
     code: Vec<u8>,
     holes: Vec<Hole>,
 }
@@ -36,12 +39,22 @@ impl<'a, 'r> Emitter<'a, 'r> {
         let flow = Flow::of(&function.blocks);
         let mut locals = Locals::assign(&flow);
         let frame = Frame::of(&flow, &mut locals);
-        let placements = Placements::default();
-        let mut emitter = Self { function, references, locals, placements, frame, code: Vec::new(), holes: Vec::new() };
+        let (placements, heap) = (Placements::default(), HeapAccess::of(function));
+        let mut emitter = Self {
+            function,
+            references,
+            locals,
+            placements,
+            frame,
+            heap,
+            fault: None,
+            code: Vec::new(),
+            holes: Vec::new(),
+        };
         emitter.enter_frame();
         control::emit_blocks(&mut emitter, &flow)?;
         emitter.out().unreachable().end();
-        emitter.finish()
+        emitter.fault.take().map_or_else(|| emitter.finish(), Err)
     }
 
     fn finish(mut self) -> Emitted<Function<'a>> {
@@ -105,6 +118,11 @@ impl<'a, 'r> Emitter<'a, 'r> {
         match self.locals.home(value) {
             Home::Local(local) => _ = self.out().local_get(local),
             Home::Constant(constant) => self.push_constant(constant, machine_type(self.locals.ty(value))),
+            Home::Folded(op) => {
+                if let Err(fault) = self.compute(op, value, self.locals.ty(value)) {
+                    self.fault = Some(fault);
+                }
+            }
         }
     }
 
@@ -115,7 +133,7 @@ impl<'a, 'r> Emitter<'a, 'r> {
     pub fn pop_into(&mut self, value: Value) {
         match self.locals.home(value) {
             Home::Local(local) => self.out().local_set(local),
-            Home::Constant(_) => self.out().drop(),
+            Home::Constant(_) | Home::Folded(_) => self.out().drop(),
         };
     }
 
@@ -139,7 +157,7 @@ impl<'a, 'r> Emitter<'a, 'r> {
 
     pub fn inst(&mut self, inst: &'a bir::Inst) -> Emitted {
         match (&inst.op, inst.result) {
-            (Op::Const(_), Some((value, _))) if matches!(self.locals.home(value), Home::Constant(_)) => return Ok(()),
+            (_, Some((value, _))) if !matches!(self.locals.home(value), Home::Local(_)) => return Ok(()),
             (Op::Call { callee, args }, _) => self.call(callee, args),
             (Op::CallClosure { closure, args }, result) => self.call_closure(*closure, args, result.map(|it| it.1)),
             (Op::CallImport { import, args }, result) => self.call_import(import, args, result.map(|it| it.1))?,
@@ -217,14 +235,8 @@ impl<'a, 'r> Emitter<'a, 'r> {
                 self.store(0, value);
             }
             Op::CheckStack => self.check_stack(),
-            Op::Retain(object) => {
-                self.push(object);
-                self.call_helper(Helper::Retain);
-            }
-            Op::Release(object) => {
-                self.push(object);
-                self.call_helper(Helper::Release);
-            }
+            Op::Retain(object) => self.retain(object),
+            Op::Release(object) => self.release(object),
             _ => return unknown(op),
         }
         Ok(())

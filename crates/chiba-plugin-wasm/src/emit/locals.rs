@@ -7,6 +7,7 @@ use chiba_ir::bir::{self, Const, Op, Value};
 use rustc_hash::FxHashMap;
 
 use super::flow::{Flow, Place};
+use super::folding::{LAST_STEP, folded_values};
 use super::machine_type;
 use crate::fragment::Machine;
 
@@ -15,6 +16,8 @@ pub enum Home<'a> {
     Local(u32),
     /// It is made anew at each use.
     Constant(&'a Const),
+    /// It is computed at its one use.
+    Folded(&'a Op),
 }
 
 pub struct Locals<'a> {
@@ -68,6 +71,15 @@ impl<'a> Locals<'a> {
         self.homes[&value].1
     }
 
+    /// Visits the locals that pushing `value` reads.
+    pub fn for_each_read(&self, value: Value, visit: &mut dyn FnMut(u32)) {
+        match self.home(value) {
+            Home::Local(local) => visit(local),
+            Home::Constant(_) => {}
+            Home::Folded(op) => op.for_each_operand(|operand| self.for_each_read(operand, visit)),
+        }
+    }
+
     /// The value of an integer constant.
     pub fn known(&self, value: Value) -> Option<i128> {
         if let Home::Constant(&Const::Int(int)) = self.home(value) { Some(int) } else { None }
@@ -76,14 +88,18 @@ impl<'a> Locals<'a> {
     /// The spans of the values that need a local, in the order of their starts. The rest get their home here.
     fn spans(&mut self, flow: &Flow<'a>) -> Vec<Span> {
         let mut spans = Spans { spans: Vec::new(), indexes: FxHashMap::default(), loops: Vec::new() };
-        let loop_ends = nested_loop_ends(flow);
+        let (loop_ends, folded) = (nested_loop_ends(flow), folded_values(flow));
         for (place, node) in flow.nodes.iter().enumerate() {
             spans.loops.truncate(spans.loops.partition_point(|&(_, end)| end >= place));
             spans.loops.extend(loop_ends[place].map(|end| (place, end)));
             node.block.params.iter().for_each(|&param| spans.define(param, (place, 0)));
             for (inst, step) in node.block.insts.iter().zip(1..) {
-                inst.op.for_each_operand(|value| spans.use_at(value, (place, step)));
+                let computed_at = inst.result.and_then(|(value, _)| folded.get(&value).copied());
+                inst.op.for_each_operand(|value| spans.use_at(value, (place, computed_at.unwrap_or(step))));
                 match (inst.result, &inst.op) {
+                    (Some((value, ty)), op) if computed_at.is_some() => {
+                        self.homes.insert(value, (ty, Home::Folded(op)));
+                    }
                     (Some((value, ty)), Op::Const(constant)) if !matches!(constant, Const::String(_)) => {
                         self.homes.insert(value, (ty, Home::Constant(constant)));
                     }
@@ -91,7 +107,7 @@ impl<'a> Locals<'a> {
                     (None, _) => {}
                 }
             }
-            node.block.terminator.for_each_operand(|value| spans.use_at(value, (place, usize::MAX)));
+            node.block.terminator.for_each_operand(|value| spans.use_at(value, (place, LAST_STEP)));
         }
         spans.spans
     }
@@ -115,7 +131,7 @@ impl Spans {
         let Some(&index) = self.indexes.get(&value) else { return };
         let span = &mut self.spans[index];
         let outermost = self.loops.get(self.loops.partition_point(|&(head, _)| head <= span.start.0));
-        span.end = span.end.max(outermost.map_or(point, |&(_, end)| (end, usize::MAX)));
+        span.end = span.end.max(outermost.map_or(point, |&(_, end)| (end, LAST_STEP)));
     }
 }
 

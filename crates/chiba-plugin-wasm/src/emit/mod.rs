@@ -5,8 +5,11 @@ mod calls;
 mod casts;
 mod control;
 mod flow;
+mod folding;
 mod function;
+mod heap;
 mod locals;
+mod moves;
 mod objects;
 mod references;
 

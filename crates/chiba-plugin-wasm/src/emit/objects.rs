@@ -1,11 +1,8 @@
 //! Objects, closures and arrays in linear memory, laid out as [`memory`] says.
 
-use std::sync::Arc;
-
-use chiba_ir::bir::memory::{self, Placement};
-use chiba_ir::bir::{self, Helper, Shape, Value};
+use chiba_ir::bir::memory::{self, Holder};
+use chiba_ir::bir::{self, Helper, Value};
 use chiba_ir::{IntType, Symbol};
-use rustc_hash::FxHashMap;
 use wasm_encoder::{BlockType, MemArg, MemArgTarget, ValType};
 
 use super::function::Emitter;
@@ -13,33 +10,7 @@ use super::{is_signed, machine_type};
 use crate::fragment::Machine::{F32, F64, I32, I64};
 use crate::fragment::Reference;
 
-/// What a shape describes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Holder {
-    Object,
-    Closure,
-}
-
-impl Holder {
-    fn place(self, shape: &[bir::Type]) -> Placement {
-        match self {
-            Self::Object => Placement::of_object(shape),
-            Self::Closure => Placement::of_closure(shape),
-        }
-    }
-}
-
-/// Each shape is placed once. Its address is a sound key, since the function that holds it outlives this.
-#[derive(Default)]
-pub struct Placements(FxHashMap<(Holder, *const [bir::Type]), Placement>);
-
-impl Placements {
-    pub fn offset(&mut self, holder: Holder, shape: &Shape, index: u32) -> u32 {
-        self.0.entry((holder, Arc::as_ptr(shape))).or_insert_with(|| holder.place(shape)).offsets[index as usize]
-    }
-}
-
-fn access(offset: u32, bytes: u32) -> MemArg {
+pub fn access(offset: u32, bytes: u32) -> MemArg {
     MemArg { offset: offset.into(), align: bytes.ilog2(), target: MemArgTarget::Memory(0), ordering: None }
 }
 
@@ -92,9 +63,7 @@ impl<'a> Emitter<'a, '_> {
     pub fn new_object(&mut self, object: Value, holder: Holder, tag: u16, fields: &[Value]) {
         let shape: Vec<_> = fields.iter().map(|&field| self.locals.ty(field)).collect();
         let placement = holder.place(&shape);
-        self.out().i64_const(placement.bytes.into()).i32_const(placement.header(tag).cast_signed());
-        self.call_helper(Helper::Alloc);
-        self.pop_into(object);
+        self.allocate(object, &placement, tag);
         for (&field, offset) in fields.iter().zip(placement.offsets) {
             self.store_into(object, offset, field);
         }

@@ -5,8 +5,8 @@ use chiba_ir::bir::Type;
 use chiba_ir::bir::memory::{self, Placement};
 use rustc_hash::FxHashMap;
 
-/// Nothing lies at or near the null pointer.
-pub const START: u32 = 1024;
+/// Nothing lies where an immediate points, so its count reads as zero.
+pub const START: u32 = (u16::MAX as u32 + 1) * 2 + ALIGNMENT as u32;
 
 const ALIGNMENT: usize = 8;
 

@@ -1,5 +1,7 @@
 //! Modules made from BIR text.
 
+mod results;
+
 use std::fmt::Write;
 use std::sync::Arc;
 use std::time::Duration;
