@@ -1,5 +1,6 @@
 //! The written signature of a function or a static.
 
+use chiba_ir::IntType;
 use chiba_ir::cir::{Abi, Import, Intrinsic, UnaryOp};
 use chiba_syntax::surface::{
     self, Extern, Function, Ident, Integrity, ItemKind, Name, ParamKind, Receiver, Site, TypeKind,
@@ -249,6 +250,10 @@ impl<'a, 'db: 'a, L: Fn() -> Lookup<'a, 'db>> Builder<L> {
         if name.is_empty() || name.contains(|c: char| c.is_whitespace() || c.is_control()) {
             problems.report(invalid(external.symbol.site, "this is not the name of a foreign function"));
         }
+        if name.as_str() == "chiba_call_pointer" && !(abi == Abi::C && params.first().is_some_and(is_address)) {
+            let message = "`chiba_call_pointer` is an `extern \"C\"` that takes a `Ptr[T]` or a `usize` first";
+            problems.report(invalid(external.symbol.site, message));
+        }
         if !generics.is_empty() {
             problems.report(invalid(header.name.site, "an extern cannot be generic"));
         }
@@ -268,6 +273,12 @@ impl<'a, 'db: 'a, L: Fn() -> Lookup<'a, 'db>> Builder<L> {
             }
         }
     }
+}
+
+/// A type that is missing or wrong has an error of its own.
+fn is_address(ty: &Option<Ty>) -> bool {
+    let is_number = |ty: &Ty| matches!(ty, Ty::Error | Ty::Prim(Prim::Int(IntType::Usize)));
+    ty.as_ref().is_none_or(|ty| is_number(ty) || ty.args_of(&Head::Ptr).is_some())
 }
 
 fn crosses_ffi(ty: &Ty) -> bool {
