@@ -5,7 +5,8 @@ use std::ops::Bound;
 
 use chiba_ir::Symbol;
 use chiba_ir::cir::Origin;
-use chiba_plugin::{Error, Warning};
+use chiba_plugin::recording::Exchange;
+use chiba_plugin::{Callee, Error, ErrorKind, Warning};
 use chiba_sema::{Code, Place};
 
 use crate::database::{Database, unit_of};
@@ -102,8 +103,16 @@ pub(crate) fn from_fault(db: &Database, fault: &Fault, has_errors: bool) -> Opti
             ..error(Code::Limit.name(), format!("cannot compile `{function}`: {message}"))
         }),
         Fault::Refused(diagnostic) => Some(from_checker(db, diagnostic)),
+        Fault::Plugin(_, fault, Some(request)) if has_errors && follows_from_callee(fault, request) => None,
         Fault::Plugin(culprit, fault, request) => Some(blame(db, culprit, fault, request.as_ref())),
     }
+}
+
+/// Whether a plugin gave up on its one unit as soon as it heard that a callee has an error.
+fn follows_from_callee(fault: &Error, request: &FailedCall) -> bool {
+    fault.kind == ErrorKind::Answer
+        && request.recording.call.units.len() == 1
+        && matches!(request.recording.exchanges.last(), Some(Exchange::Callee(_, Callee::Unavailable)))
 }
 
 /// The errors for artifacts of one plugin that would be the same file, or a file and a folder of one name.
