@@ -54,6 +54,7 @@ impl Program {
     pub fn command(&self) -> Command {
         let mut command = Command::new(self.0.path(EXECUTABLE));
         command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation").env("XDG_CACHE_HOME", self.0.path("../cache"));
+        command.env("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT");
         command
     }
 

@@ -1,6 +1,7 @@
 //! Kernels through Vulkan, held to what the same program does on the CPU.
 
 mod device;
+mod loaders;
 mod random;
 mod results;
 #[allow(dead_code, reason = "the tests of the command line use the rest")]

@@ -31,6 +31,8 @@ fn recursion_is_refused() {
 #[test]
 fn an_error_in_the_prelude_is_shown_at_its_call() {
     check(&format!("{HEAD} Array.tabulate(n) {{|i| println(\"x\"); i }}"), "println", &["cannot call `std.println`"]);
+    let in_branch = format!("{HEAD} Array.tabulate(n) {{|i| if i > 9 {{ panic(\"x\"); 0 }} else {{ i }} }}");
+    check(&in_branch, "panic", &["cannot call `std.panic`"]);
 }
 
 #[test]
@@ -42,4 +44,18 @@ fn the_body_has_scalar_lets_and_then_a_tabulation() {
 #[test]
 fn parameters_are_scalars_and_their_arrays() {
     check("def k(s: String): Array[usize] = Array.tabulate(1) {|i| i }", "k(s", &["not `String`"]);
+}
+
+#[test]
+fn a_type_error_in_a_helper_is_the_only_error() {
+    let main =
+        format!("#[mp(gpu)]\n{HEAD} Array.tabulate(n) {{|i| a(i) }}\ndef a(i: usize): usize = true\ndef main() = 0");
+    assert_eq!(place(&package(&main).error("build", "type-mismatch")), "src/main.chiba:3:26");
+}
+
+#[test]
+fn a_type_error_elsewhere_hides_no_error_of_a_kernel() {
+    let messages = package(&format!("#[mp(gpu)]\n{HEAD} [n]\ndef main(): i64 = true")).json("build", 1);
+    let codes: Vec<_> = messages.iter().filter_map(|message| message["code"].as_str()).collect();
+    assert_eq!(codes, ["plugin-error", "type-mismatch"]);
 }

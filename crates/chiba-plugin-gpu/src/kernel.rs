@@ -35,7 +35,10 @@ impl<'a> Kernel<'a> {
             match statement {
                 Statement::Let(pattern, _) if is_plain(&pattern.ty, context, 0) => add_bound(pattern, &mut outer),
                 Statement::Let(pattern, value) => {
-                    return Err(misshapen(value, format!("a kernel's `let` cannot hold a `{}`", pattern.ty)));
+                    return Err(misshapen(
+                        value,
+                        format!("a kernel's `let` cannot hold a value of type `{}`", pattern.ty),
+                    ));
                 }
                 Statement::Expr(step) => return Err(misshapen(step, "a kernel cannot have this statement".into())),
                 _ => return Err(misshapen(&function.body, "a kernel cannot have such a statement".into())),

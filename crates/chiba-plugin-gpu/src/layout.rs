@@ -10,7 +10,7 @@ pub const STATUS_BINDING: u32 = 0;
 pub const OUTPUT_BINDING: u32 = 1;
 /// The binding of the scalars that the host hands over, each as 64 bits.
 pub const SCALARS_BINDING: u32 = 2;
-/// Each array that the closure captures has a binding from here on, with the bytes that it has on the host.
+/// Each array that the closure captures, or reads from a static, has a binding from here on, with the bytes that it has on the host.
 pub const FIRST_ARRAY_BINDING: u32 = 3;
 
 /// The 32-bit push constants of one dispatch.

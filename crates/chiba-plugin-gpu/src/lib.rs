@@ -19,10 +19,11 @@ use kernel::Kernel;
 
 const ATTRIBUTE: &str = "mp";
 
-const BOOTSTRAP: [(&str, &str); 5] = [
+const BOOTSTRAP: [(&str, &str); 6] = [
     ("api.chiba", include_str!("../vulkan/api.chiba")),
     ("buffer.chiba", include_str!("../vulkan/buffer.chiba")),
     ("device.chiba", include_str!("../vulkan/device.chiba")),
+    ("floats.chiba", include_str!("../vulkan/floats.chiba")),
     ("pipeline.chiba", include_str!("../vulkan/pipeline.chiba")),
     ("run.chiba", include_str!("../vulkan/run.chiba")),
 ];

@@ -195,20 +195,30 @@ impl Translator<'_> {
     fn saturate(&mut self, value: Value, float: Scalar, int: IntType) -> Value {
         let (least, greatest) = int.range().into_inner();
         let ty = self.out.int_type(int.bits());
-        let converted = self.out.emit(if int.is_signed() { Op::ConvertFToS } else { Op::ConvertFToU }, ty, &[value.id]);
-        let mut result = self.exact(converted);
+        let (zero, is_nan) = (self.out.zero(value.ty), self.is_nan(value, float));
+        let value = self.out.select(is_nan, zero, value);
         // Both edges are zero or powers of two, so a float holds them exactly.
-        for (beyond, edge, bound) in
-            [(Op::FOrdLessThanEqual, least, least), (Op::FOrdGreaterThanEqual, greatest + 1, greatest)]
-        {
-            let (edge, bound) = (self.float(float, edge as f64), self.out.int(int.bits(), bound as u64));
+        let edges = [(Op::FOrdLessThanEqual, least, least), (Op::FOrdGreaterThanEqual, greatest + 1, greatest)];
+        let bounds = edges.map(|(beyond, edge, bound)| {
+            let edge = self.float(float, edge as f64);
             let is_beyond = self.out.compare(beyond, value, edge);
-            let is_beyond = self.exact(is_beyond);
-            result = self.out.select(is_beyond, bound, result);
-        }
-        let (bool_type, zero) = (self.out.bool_type(), self.out.zero(ty));
-        let is_nan = self.out.emit(Op::IsNan, bool_type, &[value.id]);
-        self.out.select(is_nan, zero, result)
+            (self.exact(is_beyond), self.out.int(int.bits(), bound as u64))
+        });
+        // Converting a number that does not fit is undefined, even if the result goes unused.
+        let fitting = bounds.iter().fold(value, |value, &(is_beyond, _)| self.out.select(is_beyond, zero, value));
+        let op = if int.is_signed() { Op::ConvertFToS } else { Op::ConvertFToU };
+        let converted = self.out.emit(op, ty, &[fitting.id]);
+        let converted = self.exact(converted);
+        bounds.iter().fold(converted, |result, &(is_beyond, bound)| self.out.select(is_beyond, bound, result))
+    }
+
+    /// Goes by the bits, since a driver may assume that there is no NaN, and fold `OpIsNan` away.
+    fn is_nan(&mut self, value: Value, float: Scalar) -> Value {
+        let (bits, unsigned) = (self.encode(value, float), self.out.int(float.bits(), (1 << (float.bits() - 1)) - 1));
+        let magnitude = self.out.operate(Op::BitwiseAnd, bits, unsigned);
+        let infinity = if float.bits() == 64 { f64::INFINITY.to_bits() } else { f32::INFINITY.to_bits().into() };
+        let infinity = self.out.int(float.bits(), infinity);
+        self.out.compare(Op::UGreaterThan, magnitude, infinity)
     }
 
     fn check_rune(&mut self, code: Value, int: IntType) {

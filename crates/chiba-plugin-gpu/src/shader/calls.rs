@@ -38,8 +38,9 @@ impl Translator<'_> {
         let frame = Frame::new(symbol.clone(), self.sites.len() as u32, function.body.origin);
         self.sites.push(symbol.clone());
         self.callers.push(mem::replace(&mut self.frame, frame));
-        let defined = self.define(&function.params, &function.result, &function.body)?;
+        let defined = self.define(&function.params, &function.result, &function.body);
         self.frame = self.callers.pop().expect("the caller was pushed above");
+        let defined = defined?;
         self.functions.insert(symbol.clone(), defined);
         Ok(defined)
     }

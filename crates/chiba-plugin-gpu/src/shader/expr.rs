@@ -10,7 +10,9 @@ use spirv::Op;
 use super::control::Jump;
 use super::{Flow, Stop, Translator};
 use crate::builder::{Id, Place, Value};
+use crate::host;
 use crate::kernel::is_plain;
+use crate::layout::Scalar;
 
 impl Translator<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Flow {
@@ -37,7 +39,9 @@ impl Translator<'_> {
         Ok(match &expr.kind {
             ExprKind::Const(constant) => self.constant(constant, ty)?,
             ExprKind::Local(local) => self.frame.locals[local],
-            ExprKind::Static(_) if is_plain(ty, self.context, 0) => self.import(expr.clone())?,
+            ExprKind::Static(_) if is_plain(ty, self.context, 0) || Scalar::within(ty).is_some() => {
+                self.import(host::node(expr.kind.clone(), ty.clone()))?
+            }
             ExprKind::Static(path) => return Err(self.refuse(format_args!("read `{path}`, a static `{ty}`")).into()),
             ExprKind::Unary(op, operand) => {
                 let value = self.expr(operand)?;
@@ -95,6 +99,10 @@ impl Translator<'_> {
             Const::Bool(value) => self.out.bool(*value),
             Const::Int(value) => self.out.int(self.scalar(ty)?.bits(), *value as u64),
             Const::Rune(rune) => self.out.word((*rune).into()),
+            // Mesa folds `x * 0.0`, `x + 0.0` and `0.0 / x` whatever the shader asks, so it is not shown the zero.
+            Const::Float(bits) if f64::from_bits(*bits) == 0.0 => {
+                self.import(host::node(ExprKind::Const(constant.clone()), ty.clone()))?
+            }
             Const::Float(bits) => self.float(self.scalar(ty)?, f64::from_bits(*bits)),
             _ => return Err(self.refuse_type(ty)),
         })

@@ -68,6 +68,17 @@ impl Memory {
             fault: FAULT_WORDS.map(|_| out.global(StorageClass::Private, word)),
         }
     }
+
+    /// The number of the array's buffer, which is declared once.
+    pub fn bind(&mut self, out: &mut Builder, source: Expr, element: Scalar) -> u32 {
+        if let Some(known) = self.arrays.iter().position(|bound| bound.source == source) {
+            return known as u32;
+        }
+        let number = self.arrays.len() as u32;
+        let buffer = Buffer::declare(out, FIRST_ARRAY_BINDING + number, element.bits());
+        self.arrays.push(BoundArray { source, element, buffer });
+        number
+    }
 }
 
 impl Translator<'_> {
@@ -75,8 +86,12 @@ impl Translator<'_> {
     pub(super) fn import(&mut self, source: Expr) -> Result<Value, Error> {
         let ty = self.value_type(&source.ty)?;
         if let Some(scalar) = Scalar::of(&source.ty) {
-            let index = self.out.word(self.memory.scalars.len() as u32);
-            self.memory.scalars.push(source);
+            let scalars = &mut self.memory.scalars;
+            let index = scalars.iter().position(|known| *known == source).unwrap_or_else(|| {
+                scalars.push(source);
+                scalars.len() - 1
+            });
+            let index = self.out.word(index as u32);
             let place = self.memory.scalar_words.at(&mut self.out, index);
             let bits = self.out.load(place);
             let bits = if scalar.bits() == 64 { bits } else { self.low_word(bits) };
@@ -93,10 +108,8 @@ impl Translator<'_> {
     }
 
     fn bind_array(&mut self, source: Expr, element: Scalar) -> Result<Vec<Value>, Error> {
-        let number = self.memory.arrays.len() as u32;
         let length = self.import(host::length(source.clone()))?;
-        let buffer = Buffer::declare(&mut self.out, FIRST_ARRAY_BINDING + number, element.bits());
-        self.memory.arrays.push(BoundArray { source, element, buffer });
+        let number = self.memory.bind(&mut self.out, source, element);
         // No buffer has more bytes than 32 bits can count.
         Ok(vec![self.out.word(number), self.low_word(length)])
     }

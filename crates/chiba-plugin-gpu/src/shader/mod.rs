@@ -11,7 +11,7 @@ mod expr;
 mod memory;
 mod types;
 
-use chiba_ir::cir::{Expr, LocalId, Origin};
+use chiba_ir::cir::{Expr, ExprKind, LocalId, Origin};
 use chiba_ir::{Path, Symbol, Type};
 use chiba_plugin::{Context, Error};
 use rustc_hash::FxHashMap;
@@ -34,10 +34,21 @@ pub struct Shader {
 }
 
 pub fn compile(kernel: &Kernel<'_>, context: &Context<'_>) -> Result<Shader, Error> {
+    let shader = translate(kernel, &[], context)?;
+    // A read chooses among the arrays that are bound so far, and a static one may have turned up after it.
+    let reads_statics = shader.arrays.iter().any(|(array, _)| matches!(array.kind, ExprKind::Static(_)));
+    if reads_statics { translate(kernel, &shader.arrays, context) } else { Ok(shader) }
+}
+
+fn translate(kernel: &Kernel<'_>, arrays: &[(Expr, Scalar)], context: &Context<'_>) -> Result<Shader, Error> {
     let mut out = Builder::default();
+    let mut memory = Memory::declare(&mut out, kernel.element);
+    for (array, element) in arrays {
+        memory.bind(&mut out, array.clone(), *element);
+    }
     let mut translator = Translator {
         context,
-        memory: Memory::declare(&mut out, kernel.element),
+        memory,
         out,
         types: FxHashMap::default(),
         functions: FxHashMap::default(),
