@@ -5,7 +5,7 @@
 
 use fastrand::Rng;
 
-use super::seeds;
+use super::{DEFAULT_SEEDS, seeds};
 use crate::harness::{Project, member};
 
 const EDITS: usize = 16;
@@ -63,7 +63,7 @@ const USERS: [(&str, &str); 9] = [
 #[test]
 fn an_edit_reaches_all_who_read_it() {
     let mut project = Project::of_files(&[]).using(member("core", &[]));
-    for seed in seeds() {
+    for seed in seeds::chosen_or(DEFAULT_SEEDS) {
         let (mut rng, mut forms) = (Rng::with_seed(seed), [0; PROVIDERS.len()]);
         for edit in 0..EDITS {
             let index = edit % PROVIDERS.len();
