@@ -23,6 +23,8 @@ use self::generator::{END, Program, all_constructs, generate};
 
 const DEFAULT_SEEDS: Range<u64> = 0..4;
 const RULES: &str = include_str!("rules.toml");
+/// A short chain of calls overflows it, if they are not tail calls.
+const SMALL_STACK: &str = "args.stack = 524288\n";
 const TRAP_STATUS: i32 = 101;
 /// The traps that a program can cause itself. A leak or a double free is none of them.
 const CAUSES: [&str; 6] =
@@ -39,7 +41,7 @@ const BUILDS: [Build; 5] = [
     Build { manifest: &[], flags: &["--release"] },
     Build { manifest: &[RULES, PLUGINS], flags: &["--release"] },
     Build { manifest: &[], flags: &["--target=wasm"] },
-    Build { manifest: &[RULES, PLUGINS, WASM_PLUGIN], flags: &["--target=wasm", "--release"] },
+    Build { manifest: &[RULES, PLUGINS, WASM_PLUGIN, SMALL_STACK], flags: &["--target=wasm", "--release"] },
 ];
 
 #[derive(PartialEq)]
@@ -135,7 +137,7 @@ fn run(build: &Build, package: &Path) -> Result<Output, Failed> {
 fn ending(program: &Program, output: &Output) -> Result<Ending, Failed> {
     let stderr = errors(output);
     let last = stderr.lines().last().unwrap_or_default();
-    let is_own_trap = program.may_trap && CAUSES.iter().any(|cause| last.contains(cause));
+    let is_own_trap = program.traps && CAUSES.iter().any(|cause| last.contains(cause));
     match output.status.code() {
         Some(TRAP_STATUS) if is_own_trap && last.starts_with("trap: ") => Ok(Ending::Trapped(last.into())),
         Some(status) if status != TRAP_STATUS && output.stdout.ends_with(END.as_bytes()) => Ok(Ending::Finished),

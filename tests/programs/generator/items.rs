@@ -4,6 +4,8 @@ use super::types::{Container, I64, Ty, typed};
 use super::{END, Generator, Scope, commas, control};
 
 const DEPTH: u32 = 4;
+/// How often `main` calls each function, so that most branches are taken.
+const CALLS: u64 = 5;
 /// The most calls in a chain of tail calls.
 pub const ROUNDS: u64 = 4;
 
@@ -52,7 +54,11 @@ fn a_static(g: &mut Generator) {
 
 fn body(g: &mut Generator, result: &Ty) -> String {
     g.scope.result = Some(result.clone());
-    format!("{{\n{}{}\n}}", g.statements(1, 3), g.expr(result))
+    let statements = g.statements(1, 3);
+    // The others die early, and so may be the only reference to their value.
+    let mut printed = g.scope.locals.clone();
+    printed.retain(|_| g.one_in(2));
+    format!("{{\n{statements}{}{}\n}}", g.print_all(&printed), g.expr(result))
 }
 
 fn function(g: &mut Generator) {
@@ -113,15 +119,28 @@ fn main(g: &mut Generator) {
         let result =
             if function.kind == Kind::Generic { g.part_type(Ty::fits_in_a_cell) } else { function.result.clone() };
         let call = g.scoped(|g| {
-            g.scope.depth = 2;
+            (g.scope.depth, g.scope.repeats) = (2, CALLS);
             super::calls::call_of(g, &function, &result)
         });
-        body += &format!("let {} = {call};\n", g.bind(&result));
+        let (results, shown) = (g.name("results"), g.show(&result, "result"));
+        body += &format!(
+            "let {results} = Array.tabulate({CALLS}) {{|_| let result = {call}; println({shown}); result }};\n"
+        );
+        body += &format!("let {} = {results}[0];\n", g.bind(&result));
     }
-    for (name, ty) in g.variables().cloned().collect::<Vec<_>>() {
-        body += &format!("println({});\n", g.show(&ty, &name));
-    }
+    body += &g.print_all(&g.variables().cloned().collect::<Vec<_>>());
+    body += &g.risk.map_or_else(String::new, |_| trap(g));
     // No status of a program that ends looks like a trap's.
     let status = format!("let status = {} & !64;\n", g.expr(&I64));
     g.items.push(format!("def main(): i64 = {{\n{body}{status}print({END:?});\nstatus\n}}"));
+}
+
+/// Unguarded operations, and a panic in case all of them succeed.
+fn trap(g: &mut Generator) -> String {
+    (g.risk, g.scope.depth) = (Some(1), 2);
+    let attempt = |_| {
+        let ty = g.scalar_type();
+        format!("seen({});\n", g.expr(&ty))
+    };
+    (0..10).map(attempt).collect::<String>() + "if true { panic(\"place 0\") };\n"
 }

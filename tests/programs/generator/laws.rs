@@ -1,10 +1,12 @@
 //! Statements that check themselves. They find faults in the steps that all back ends share.
 
-use super::types::{Container, Ty};
-use super::{Generator, Statement, commas, constructs, patterns, values};
+use super::types::{Container, Ty, typed};
+use super::{Generator, Statement, commas, constructs, patterns, require, values};
 
-pub const STATEMENTS: &[Statement] =
-    constructs![4 values_never_change, 2 a_read_outlives_a_write, 1 equal_values_print_alike, 1 left_to_right];
+pub const STATEMENTS: &[Statement] = constructs![4 values_never_change, 2 a_read_outlives_a_write, 1 equal_values_print_alike, 1 left_to_right, 2 tail_calls_use_no_stack, 1 handles_keep_what_they_grow_past];
+
+/// More calls than the small stack of one of the builds holds.
+const LONG_CHAIN: u32 = 12_000;
 
 fn law(condition: &str, name: &str) -> String {
     format!("assert({condition}, \"broken law: {name}\")")
@@ -63,4 +65,41 @@ fn left_to_right(g: &mut Generator) -> Option<String> {
         format!("Ref.new({a}) := first({b}, {c})"),
     ];
     Some(format!("ORDER := 0;\n{};\n{}", g.pick(&forms), law("ORDER.* == 123", "left to right")))
+}
+
+/// Whether this place runs once, in `main` or in a static.
+fn runs_once(g: &Generator) -> bool {
+    g.scope.result.is_none() && g.scope.repeats == 1
+}
+
+/// Each call is given a new object, which a callee that only borrowed it would have to return to release.
+fn tail_calls_use_no_stack(g: &mut Generator) -> Option<String> {
+    require(runs_once(g) && !g.made.iter().any(|name| name.ends_with("tail_calls_use_no_stack")))?;
+    let types = g.part_types(1, 9);
+    let carried = g.scoped(|g| g.bind_all(&types));
+    let mut pair = [(g.name("there"), carried.clone()), (g.name("back"), carried.clone())];
+    g.rng.shuffle(&mut pair[1].1);
+    for ((name, parameters), (next, passed)) in [(&pair[0], &pair[1]), (&pair[1], &pair[0])] {
+        let callee = if g.one_in(3) { format!("same({next})") } else { next.clone() };
+        let call = format!("{callee}([left[0] - 1], {})", commas(passed.iter().map(|(name, _)| name)));
+        let head = format!("def {name}(left: Array[i64], {}): {}", typed(parameters), types[0]);
+        g.items.push(format!("{head} = if left[0] == 0 {{ {} }} else {{ {call} }}", carried[0].0));
+    }
+    let arguments = commas(types.iter().map(|ty| values::leaf(g, ty)));
+    Some(format!("let {} = {}([{LONG_CHAIN}], {arguments})", g.bind(&types[0]), pair[0].0))
+}
+
+/// Other constructs keep handles too small to move their elements.
+fn handles_keep_what_they_grow_past(g: &mut Generator) -> Option<String> {
+    require(runs_once(g))?;
+    let ty = g.type_that(|ty| ty.is_plain() && !ty.has(Ty::is_float))?;
+    let (value, count) = (g.expr(&ty), g.rng.u8(5..70));
+    let check = law("order.fold(true, (all, key) => all && map.get(key) == Some(key))", "handles keep their elements");
+    Some(format!(
+        "({{ let value = {value}; let keys = Array.tabulate({count}, (i) => (i, value));
+        let order = keys.fold(Vec.new(), (all, key) => all.push(key)).freeze();
+        let map = keys.fold(Map.new(), (all, key) => all.insert(key, key));
+        {check}; {} }})",
+        law("order == keys && map.keys() == keys", "handles keep their order")
+    ))
 }

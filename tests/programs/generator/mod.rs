@@ -32,7 +32,7 @@ pub const END: &str = "the end\n";
 
 pub struct Program {
     pub source: String,
-    pub may_trap: bool,
+    pub traps: bool,
     pub constructs: BTreeSet<&'static str>,
 }
 
@@ -70,16 +70,18 @@ pub fn all_constructs() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn generate(seed: u64) -> Program {
-    let mut generator = Generator { rng: Rng::with_seed(seed), may_trap: seed % 4 == 3, ..Generator::default() };
+    let traps = seed % 4 == 3;
+    let mut generator = Generator { rng: Rng::with_seed(seed), risk: traps.then_some(16), ..Generator::default() };
     items::program(&mut generator);
     let source = format!("{}\n{}\n", include_str!("library.chiba"), generator.items.join("\n\n"));
-    Program { source, may_trap: generator.may_trap, constructs: generator.made }
+    Program { source, traps, constructs: generator.made }
 }
 
 #[derive(Default)]
 struct Generator {
     rng: Rng,
-    may_trap: bool,
+    /// One in how many guards is left out.
+    risk: Option<u32>,
     items: Vec<String>,
     types: Vec<Ty>,
     statics: Vec<(String, Ty)>,
@@ -110,7 +112,9 @@ impl Generator {
         if self.scope.depth == 0 || self.one_in(8) {
             return values::leaf(self, ty);
         }
-        self.construct(EXPRESSIONS, |generator, make| make(generator, ty))
+        let text = self.construct(EXPRESSIONS, |generator, make| make(generator, ty));
+        // Most values are dropped or lose their bits in the next operation. The rest stay free of effects.
+        if ty.is_scalar() && self.one_in(2) { format!("seen({text})") } else { text }
     }
 
     fn exprs(&mut self, types: &[Ty]) -> Vec<String> {
@@ -178,7 +182,7 @@ impl Generator {
 
     /// Whether to leave out the guard of an operation that can trap.
     fn dares(&mut self) -> bool {
-        self.may_trap && self.one_in(8)
+        self.risk.is_some_and(|risk| self.one_in(risk))
     }
 
     fn one_in(&mut self, count: u32) -> bool {

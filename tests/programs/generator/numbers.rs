@@ -62,7 +62,7 @@ fn division(g: &mut Generator, ty: &Ty) -> Option<String> {
     let Ty::Int(int) = *ty else { return None };
     let constant = Some(integer_value(g, int)).filter(|value| *value != 0).unwrap_or(int.wrap(-1));
     let divisor = match () {
-        () if g.dares() => g.expr(ty),
+        () if g.dares() => format!("({} & 1)", g.expr(ty)),
         () if g.one_in(3) => format!("({constant})"),
         () => format!("nonzero({}, 0, {constant})", g.expr(ty)),
     };

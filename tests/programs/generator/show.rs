@@ -9,11 +9,16 @@ impl Generator {
         if ty.has(|part| *part == Ty::Parameter) {
             return format!("first(\"?\", {value})");
         }
-        if ty.is_number() || matches!(ty, Ty::Bool | Ty::Rune | Ty::Symbol | Ty::String | Ty::Str) {
+        if ty.is_scalar() {
             return format!("\"${{{value}}}\"");
         }
         let number = self.shown.iter().position(|shown| shown == ty).unwrap_or_else(|| self.define_show(ty));
         format!("show{number}({value})")
+    }
+
+    /// Statements that print the variables.
+    pub fn print_all(&mut self, variables: &[(String, Ty)]) -> String {
+        variables.iter().map(|(name, ty)| format!("println({});\n", self.show(ty, name))).collect()
     }
 
     fn define_show(&mut self, ty: &Ty) -> usize {

@@ -78,6 +78,11 @@ impl Ty {
         self.is_float() || matches!(self, Ty::Int(_))
     }
 
+    /// `${…}` takes it.
+    pub fn is_scalar(&self) -> bool {
+        self.is_number() || matches!(self, Ty::Bool | Ty::Rune | Ty::Symbol | Ty::String | Ty::Str)
+    }
+
     /// Nothing that it holds can change, so it has `==` and always prints the same.
     pub fn is_plain(&self) -> bool {
         use Container::{Ref, Vec};
