@@ -34,7 +34,7 @@ impl Observer for SccCount {
 }
 
 fn entry(plugin: impl Plugin + 'static) -> ChainEntry {
-    ChainEntry { plugin: Arc::new(plugin), args: Args::new(), timeout: Duration::from_secs(30) }
+    ChainEntry { plugin: Arc::new(plugin), code: None, args: Args::new(), timeout: Duration::from_secs(30) }
 }
 
 fn in_process() -> Config {

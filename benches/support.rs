@@ -18,7 +18,7 @@ impl Observer for Silent {
 
 pub fn loaded_session(modules: usize, config: Config, observer: Arc<dyn Observer>) -> Session {
     let jobs = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-    let mut session = Session::new(jobs, observer).unwrap();
+    let mut session = Session::new(jobs, observer, None).unwrap();
     session.configure(config);
     for (path, text) in workload::package(modules).into_iter().filter(|(path, _)| path.ends_with(".chiba")) {
         session.set_file(&path, text.into());

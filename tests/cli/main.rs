@@ -1,5 +1,6 @@
 //! Drives the real binary in temporary folders, as a user or a script would.
 
+mod cache;
 mod commands;
 mod embedding;
 mod git;

@@ -118,7 +118,7 @@ fn a_reason_shows_in_steps_and_a_warning_names_its_plugin() {
         json!([warning["plugin"], warning["hook"], warning["scc"]]),
         json!(["tool", "before-bir", ["main.main"]])
     );
-    assert_has(&sandbox.chiba("check --steps", 0).stderr, &["decline: not mine", "mind this"]);
+    assert_has(&sandbox.chiba("check --steps --no-cache", 0).stderr, &["decline: not mine", "mind this"]);
 }
 
 #[test]

@@ -17,6 +17,7 @@ mod random;
 mod recycling;
 mod remarks;
 mod requests;
+mod restarts;
 mod scopes;
 mod snapshots;
 mod steps;

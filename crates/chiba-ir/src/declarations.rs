@@ -19,7 +19,7 @@ pub trait Declarations {
 }
 
 /// The members of a nominal type, in the order of their declaration.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Hash)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Layout {
@@ -30,7 +30,7 @@ pub enum Layout {
 }
 
 /// One constructor of a `data` type.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, Hash)]
 #[non_exhaustive]
 pub struct Variant {
     pub name: Name,

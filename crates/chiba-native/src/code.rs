@@ -3,13 +3,15 @@
 use std::ops::Range;
 
 use chiba_lir::{Import, LinkName, Linkage};
+use serde::{Deserialize, Serialize};
 
 /// A compiled unit. It holds no address, so it can be placed anywhere, item by item.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Code {
     /// The unit's functions in their order, then its data.
     pub(crate) items: Box<[Item]>,
     pub(crate) imports: Box<[Import]>,
+    #[serde(with = "serde_bytes")]
     pub(crate) bytes: Box<[u8]>,
     pub(crate) fixups: Box<[Fixup]>,
 }
@@ -33,7 +35,7 @@ impl Code {
 }
 
 /// A function or a piece of data.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Item {
     pub kind: ItemKind,
     pub align: u32,
@@ -41,7 +43,7 @@ pub(crate) struct Item {
     pub fixups: Range<u32>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum ItemKind {
     Function(LinkName, Linkage),
     Constant,
@@ -50,7 +52,7 @@ pub(crate) enum ItemKind {
 }
 
 /// A place in an item that needs an address.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Fixup {
     /// From the start of the item.
     pub offset: u32,
@@ -59,7 +61,7 @@ pub(crate) struct Fixup {
     pub addend: i32,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum FixupKind {
     /// The distance from the place to the address.
     Relative32,
@@ -67,7 +69,7 @@ pub(crate) enum FixupKind {
 }
 
 /// An index into the items or the imports of the same [`Code`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Referent {
     Item(u32),
     Import(u32),

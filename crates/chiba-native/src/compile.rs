@@ -23,7 +23,7 @@ const MAX_PARAMS: usize = u16::MAX as usize;
 const MAX_OPTIMISED_SIZE: usize = 20_000;
 
 /// How hard code generation tries.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum OptLevel {
     /// The quickest build.
     None,

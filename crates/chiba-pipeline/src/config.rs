@@ -1,10 +1,12 @@
 //! What a session builds, and with which plugins.
 
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
 
-use chiba_plugin::{Args, Build, Plugin};
+use chiba_digest::Digest;
+use chiba_plugin::{Args, Build, Metadata, Plugin};
 
 /// The root package, and the packages that it needs.
 #[derive(Clone, Default)]
@@ -24,6 +26,15 @@ pub struct Config {
     pub packages: Vec<PackageConfig>,
 }
 
+impl Config {
+    /// It holds no path, so that a checkout may move.
+    pub(crate) fn digest(&self) -> Digest {
+        let Self { build, optimization, allocator, before_bir, before_lir, attributes, dependencies, packages } = self;
+        let build = (&build.package, &build.target, &build.profile, &build.features);
+        Digest::of(&(build, optimization, allocator, before_bir, before_lir, attributes, dependencies, packages))
+    }
+}
+
 /// Names one of [`Config::packages`].
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct PackageName(pub Arc<str>);
@@ -35,7 +46,7 @@ impl fmt::Display for PackageName {
 }
 
 /// A package other than the root. Its namespace `main` and its entry are its own program's, and are left out.
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub struct PackageConfig {
     pub name: PackageName,
     pub lowering: Lowering,
@@ -48,27 +59,27 @@ pub struct PackageConfig {
 }
 
 /// Which of a package's definitions are lowered.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Lowering {
     /// All that are not generic, as for the root.
     All,
     OnDemand,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Hash)]
 pub struct Chains {
     pub before_bir: Vec<ChainEntry>,
     pub before_lir: Vec<ChainEntry>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Optimization {
     #[default]
     Dev,
     Release,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Allocator {
     #[default]
     Fast,
@@ -80,6 +91,21 @@ pub enum Allocator {
 #[derive(Clone)]
 pub struct ChainEntry {
     pub plugin: Arc<dyn Plugin>,
+    /// Stands for its code in the cache's keys. One that is linked into the compiler needs none.
+    pub code: Option<Digest>,
     pub args: Args,
     pub timeout: Duration,
+}
+
+impl ChainEntry {
+    /// All of the plugin's identity but its arguments.
+    pub(crate) fn identity(&self, metadata: &Metadata) -> Digest {
+        Digest::of(&(&metadata.name, &metadata.version, metadata.scope, metadata.has_link_step, self.code))
+    }
+}
+
+impl Hash for ChainEntry {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.identity(&self.plugin.metadata()), &self.args).hash(state);
+    }
 }

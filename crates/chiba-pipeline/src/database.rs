@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use chiba_cache::Store;
+use chiba_digest::Digest;
 use chiba_ir::{Path, Symbol, Type};
 use chiba_native::OptLevel;
 use chiba_plugin::{Args, Build, Hook, Plugin, Scope};
@@ -34,6 +36,7 @@ pub(crate) struct Shared {
     world: World,
     pub options: Options,
     pub observer: Arc<dyn Observer>,
+    pub cache: Option<Arc<Store>>,
     /// Each symbol has one unit, whoever asks for it.
     pub units: DashMap<Symbol, Unit, FxBuildHasher>,
     pub crashes: Crashes,
@@ -80,6 +83,8 @@ pub(crate) struct PluginSlot {
 pub(crate) struct Runner {
     pub name: Arc<str>,
     pub plugin: Arc<dyn Plugin>,
+    /// Stands for it in the cache.
+    pub identity: Digest,
     pub scope: Scope,
     pub has_link_step: bool,
     /// The package whose manifest enables it; `None` for the root.
@@ -102,7 +107,7 @@ impl std::fmt::Debug for Runner {
 }
 
 /// What the entry stub does.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Start {
     pub statics: Vec<(Path, Type)>,
     pub entry: Symbol,
@@ -136,15 +141,20 @@ impl Options {
     pub fn lanes(self, db: &dyn Db) -> impl Iterator<Item = Lane> {
         self.other_lanes(db).iter().map(|&(_, lane)| lane).chain([self.root(db)])
     }
+
+    pub fn has_wide_plugins(self, db: &dyn Db) -> bool {
+        self.lanes(db).flat_map(|lane| lane.plugins(db)).any(|plugin| plugin.is_wide(db))
+    }
 }
 
 impl Database {
-    pub fn new(observer: Arc<dyn Observer>) -> Self {
+    pub fn new(observer: Arc<dyn Observer>, cache: Option<Arc<Store>>) -> Self {
         let db = Self { storage: salsa::Storage::default(), shared: Arc::default() };
         db.shared.get_or_init(|| Shared {
             world: World::new(&db),
             options: Options::new(&db, OptLevel::None, Lane::empty(&db), Vec::new(), None),
             observer,
+            cache,
             units: DashMap::default(),
             crashes: Crashes::default(),
             wide_answers: DashMap::default(),

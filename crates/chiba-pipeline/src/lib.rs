@@ -11,10 +11,11 @@ mod report;
 mod session;
 
 pub use cancel::{Cancelled, Canceller};
+pub use chiba_digest::Digest;
 pub use config::{Allocator, ChainEntry, Chains, Config, Lowering, Optimization, PackageConfig, PackageName};
 pub use queries::in_plugin;
 pub use report::{
-    Diagnostic, FailedCall, Goal, Label, Layer, Linked, Observer, OutcomeKind, Phase, PluginArtifact, PluginBlame, Scc,
-    Severity, Step, StepKind,
+    ArtifactChange, Diagnostic, FailedCall, Goal, Label, Layer, Linked, Observer, OutcomeKind, Phase, PluginArtifact,
+    PluginBlame, Scc, Severity, Step, StepKind,
 };
 pub use session::Session;

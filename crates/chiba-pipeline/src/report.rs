@@ -131,6 +131,16 @@ impl PluginArtifact {
     }
 }
 
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum ArtifactChange {
+    /// It is new, or may have other contents.
+    Made(PluginArtifact),
+    Gone {
+        plugin: Arc<str>,
+        name: String,
+    },
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Layer {
     Cir,

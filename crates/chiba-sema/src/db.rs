@@ -16,7 +16,7 @@ pub trait Db: salsa::Database {
 }
 
 /// A package's part in the build. Of two that declare one namespace, the earlier here keeps it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Standing {
     Prelude,
     /// It has the entry.
@@ -93,12 +93,25 @@ impl World {
         self.buckets[FxBuildHasher.hash_one(namespace) as usize % Self::BUCKETS]
     }
 
+    pub fn buckets(&self) -> &[Bucket] {
+        &self.buckets
+    }
+
+    /// Everything that has ever been read.
+    pub fn subjects(&self) -> Vec<Subject> {
+        self.reads.iter().map(|entry| *entry.key()).collect()
+    }
+
     /// Everyone who has ever read `subject`.
     pub fn readers(&self, subject: Subject) -> Vec<Owner> {
         self.reads.get(&subject).map(|readers| readers.iter().copied().collect()).unwrap_or_default()
     }
 
     pub fn record_read(&self, subject: Subject, owner: Owner) {
-        self.reads.entry(subject).or_default().insert(owner);
+        self.record_reads(subject, [owner]);
+    }
+
+    pub fn record_reads(&self, subject: Subject, owners: impl IntoIterator<Item = Owner>) {
+        self.reads.entry(subject).or_default().extend(owners);
     }
 }

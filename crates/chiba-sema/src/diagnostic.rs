@@ -1,15 +1,18 @@
 //! Diagnostics that hold no position, so that moving code leaves them equal.
 
+use std::hash::{Hash, Hasher};
+
 use chiba_syntax::Span;
 use chiba_syntax::surface::{Ident, Site};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::db::SourceFile;
 use crate::items::ItemId;
 
 macro_rules! codes {
     ($($variant:ident = $name:literal,)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
         pub enum Code {
             $($variant,)*
         }
@@ -77,11 +80,13 @@ impl Code {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Place {
     /// In whatever is being checked. [`Diagnostic::anchored`] replaces it before it leaves this crate.
     Here(Site),
     Item(ItemId, Site),
+    /// Only this process knows the file by that id, so serializing it fails.
+    #[serde(skip)]
     File(SourceFile, Span),
 }
 
@@ -91,7 +96,7 @@ impl<S: Into<Site>> From<S> for Place {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub code: Code,
     pub message: String,
@@ -160,7 +165,7 @@ impl Diagnostic {
 }
 
 /// Whether code may be lowered.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Health {
     #[default]
     Sound,
@@ -175,6 +180,13 @@ pub(crate) struct Problems {
     pub health: Health,
     /// How many damaged constructs the pass is inside. Their syntax error is all that is worth saying.
     muted: u32,
+}
+
+/// Only an item's own namespace reports its diagnostics. All that others see is its health.
+impl Hash for Problems {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.health.hash(state);
+    }
 }
 
 impl Problems {

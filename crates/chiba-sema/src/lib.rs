@@ -25,13 +25,15 @@ mod ty;
 
 pub use checks::{check_item, choose_entry, infer_item, initialisation_order, resolve_item};
 pub use conditions::Conditions;
-pub use construct::{Origins, Plan, Role, UnitDeclarations, construct, package_of, plan, snippet, snippet_path};
+pub use construct::{
+    Answers, Origins, Plan, Role, UnitDeclarations, construct, origins, package_of, plan, recipe, snippet, snippet_path,
+};
 pub use db::{Bucket, Db, Namespace, Package, Settings, SourceFile, Standing, Unit, World};
 pub use diagnostic::{Code, Diagnostic, Place, Severity};
 pub use files::{declared_namespaces, declares_entry, file_diagnostics, syntax_diagnostics};
 pub use graph::{components, find_sccs, infer_bottom_up, namespace_edges};
 pub use items::{Item, ItemId, is_from_prelude, items_of, locate, place_of};
-pub use reads::{Owner, Reader, Stamp, Subject, declared_stamp, inferred_stamp};
+pub use reads::{Owner, Reader, Subject, declared_stamp, inferred_stamp};
 pub use summaries::{EntryCandidate, StaticInfo, Summary, summary};
 
 /// The path and the text of each file of the prelude.

@@ -4,8 +4,8 @@
 //! of [`Reader`] must be covered by the stamp of the [`Subject`] that it records; both live here for that reason.
 
 use std::cell::RefCell;
-use std::sync::atomic::{AtomicU64, Ordering};
 
+use chiba_digest::{Digest, Digester};
 use chiba_ir::Path;
 use chiba_syntax::surface;
 use dashmap::DashMap;
@@ -40,40 +40,36 @@ pub enum Subject {
     Unit(Unit),
 }
 
-/// A number that is new each time its query runs, which salsa does only when something that it touched has changed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stamp(u64);
-
-impl Stamp {
-    fn fresh() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
-}
-
+/// A digest of all that others can read of a namespace before inference.
 #[salsa::tracked(returns(copy))]
-pub fn declared_stamp(db: &dyn Db, namespace: Namespace) -> Stamp {
-    declared::method_table(db, namespace);
-    for entry in items::contents(db, namespace).entries() {
-        entry.item.header(db);
+pub fn declared_stamp(db: &dyn Db, namespace: Namespace) -> Digest {
+    // Its constructors and its table of methods follow from these.
+    let (contents, mut digester) = (items::contents(db, namespace), Digester::default());
+    let package = contents.package.map(|package| (package.name(db), package.standing(db)));
+    digester.add(&(package, &contents.reexports, contents.integrity));
+    for entry in contents.entries() {
+        digester.add(&(&entry.declared, entry.item.header(db)));
         if entry.declared.class == Class::Type {
-            declared::type_def(db, entry.item);
-            names::scope(db, entry.item.region(db));
+            digester.add(&(declared::type_def(db, entry.item), names::scope(db, entry.item.region(db))));
         } else {
-            declared::signature(db, entry.item);
+            digester.add(declared::signature(db, entry.item));
         }
     }
-    Stamp::fresh()
+    digester.digest()
 }
 
+/// A digest of all that inference adds to that.
 #[salsa::tracked(returns(copy))]
-pub fn inferred_stamp(db: &dyn Db, namespace: Namespace) -> Stamp {
+pub fn inferred_stamp(db: &dyn Db, namespace: Namespace) -> Digest {
+    let mut digester = Digester::default();
     for item in items::contents(db, namespace).definitions() {
-        if !infer::scheme(db, item).generics.is_empty() {
-            checks::obligations(db, item);
+        let scheme = infer::scheme(db, item);
+        digester.add(&(item.id(db), scheme));
+        if !scheme.generics.is_empty() {
+            digester.add(checks::obligations(db, item));
         }
     }
-    Stamp::fresh()
+    digester.digest()
 }
 
 /// The only way to another namespace's data.

@@ -1,6 +1,7 @@
 //! All that the driver needs from a checked namespace.
 
 use chiba_ir::{Path, Type};
+use serde::{Deserialize, Serialize};
 
 use crate::checks::{entry_candidate, static_dependencies, verdict};
 use crate::db::{Db, Namespace, Standing};
@@ -9,7 +10,7 @@ use crate::infer::scheme;
 use crate::items::{Class, collected, contents};
 use crate::names::scope;
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Summary {
     pub diagnostics: Vec<Diagnostic>,
     /// The definitions that are lowered whether or not anything uses them, sorted.
@@ -19,7 +20,7 @@ pub struct Summary {
     pub statics: Vec<StaticInfo>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct EntryCandidate {
     pub(crate) path: Path,
     pub(crate) claim: Claim,
@@ -29,14 +30,14 @@ pub struct EntryCandidate {
 }
 
 /// Why a function may be the entry, the strongest reason first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Claim {
     Marked,
     MainOfMain,
     Main,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StaticInfo {
     pub path: Path,
     /// `None` if it has an error.

@@ -40,6 +40,8 @@ pub enum Command {
     /// Check, build or run again on every change
     #[command(subcommand)]
     Watch(Task),
+    /// Empty the cache, and remove what builds have made
+    Clean(Input),
     /// Print one layer of the program
     Emit(Emit),
     /// List, make or debug plugins
@@ -173,7 +175,7 @@ pub struct Options {
     jobs: Option<NonZeroUsize>,
     /// Use no cache on disk
     #[arg(long, global = true)]
-    no_cache: bool,
+    pub no_cache: bool,
     /// Make the program trap on a leak or a double free
     #[arg(long, global = true)]
     pub check_memory: bool,
@@ -258,6 +260,8 @@ impl Options {
 }
 
 impl Target {
+    pub const ALL: [Self; 2] = [Self::Native, Self::Wasm];
+
     /// Its short name, which is also that of its folder in `target/`.
     pub fn name(self) -> &'static str {
         match self {

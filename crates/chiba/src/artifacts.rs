@@ -1,60 +1,80 @@
 //! Keeps a folder equal to the artifacts of a build, which may be many thousands.
 
-use std::ffi::OsString;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::SystemTime;
 
-use chiba_pipeline::PluginArtifact;
-use rustc_hash::{FxHashMap, FxHashSet};
+use chiba_pipeline::{ArtifactChange, PluginArtifact, Session};
+use rustc_hash::FxHashMap;
 
 use crate::output;
 use crate::problem::{self, Problem};
 
-/// What the last build left in the folder, so that the next one touches only the files that differ.
 #[derive(Default)]
 pub struct ArtifactFolder {
-    /// By whole paths, which hash faster as plain text.
-    files: FxHashMap<OsString, Arc<[u8]>>,
-    /// When each folder last changed. Another build, or a cleaning, shows here.
-    stamps: Vec<(PathBuf, Option<SystemTime>)>,
+    /// When each folder in it last changed, unless it is not known to be in order. Another build, or a cleaning,
+    /// shows here.
+    stamps: Option<Stamps>,
 }
 
-impl ArtifactFolder {
-    /// Makes `folder` hold these artifacts and nothing else.
-    pub fn sync(&mut self, folder: &Path, artifacts: Vec<PluginArtifact>) -> Result<(), Problem> {
-        let known = std::mem::take(self).files_if_untouched(folder);
-        let place = |it: PluginArtifact| (folder.join(&*it.plugin).join(&it.name).into_os_string(), it.bytes);
-        let files: FxHashMap<_, _> = artifacts.into_iter().map(place).collect();
-        // First, since a stale file may stand where a new folder belongs.
-        if known.is_empty() || known.keys().any(|path| !files.contains_key(path)) {
-            output::remove_all_but(folder, &files.keys().map(Path::new).collect())?;
-        }
-        let mut changed: Vec<_> = files.iter().filter(|(path, bytes)| known.get(*path) != Some(bytes)).collect();
-        changed.sort_unstable_by_key(|(path, _)| *path);
-        for (path, bytes) in changed {
-            write(path.as_ref(), bytes).map_err(problem::cannot("write", path.as_ref()))?;
-        }
-        let parents: FxHashSet<_> =
-            files.keys().filter_map(|path| Some(Path::new(path).parent()?.as_os_str())).collect();
-        let folders =
-            parents.into_iter().flat_map(|it| Path::new(it).ancestors().take_while(|it| it.starts_with(folder)));
-        self.stamps = folders.map(|folder| (folder.to_owned(), stamp(folder))).collect();
-        self.files = files;
-        Ok(())
-    }
+type Stamps = FxHashMap<PathBuf, Option<SystemTime>>;
 
-    fn files_if_untouched(self, folder: &Path) -> FxHashMap<OsString, Arc<[u8]>> {
-        let holds =
-            |(path, time): &(PathBuf, _)| path.starts_with(folder) && stamp(path).is_some_and(|now| Some(now) == *time);
-        if self.stamps.iter().all(holds) { self.files } else { FxHashMap::default() }
+impl ArtifactFolder {
+    /// Makes `folder` hold the session's artifacts and nothing else, touching only the files that differ.
+    pub fn sync(&mut self, folder: &Path, session: &mut Session) -> Result<(), Problem> {
+        let is_untouched =
+            |stamps: &Stamps| stamps.contains_key(folder) && stamps.iter().all(|(it, time)| stamp(it) == *time);
+        let (mut stamps, changes) = match (self.stamps.take().filter(is_untouched), session.take_artifact_changes()) {
+            (Some(stamps), Some(changes)) => (stamps, changes),
+            _ => {
+                let artifacts = session.artifacts();
+                let paths: Vec<PathBuf> = artifacts.iter().map(|it| folder.join(&*it.plugin).join(&it.name)).collect();
+                output::remove_all_but(folder, &paths.iter().map(PathBuf::as_path).collect())?;
+                (
+                    Stamps::from_iter([(folder.to_owned(), None)]),
+                    artifacts.into_iter().map(ArtifactChange::Made).collect(),
+                )
+            }
+        };
+        // Removals come first, since a stale file may stand where a new folder belongs.
+        for change in &changes {
+            if let ArtifactChange::Gone { plugin, name } = change {
+                let path = folder.join(&**plugin).join(name);
+                remove(&path, folder).map_err(problem::cannot("remove", &path))?;
+            }
+        }
+        for change in &changes {
+            if let ArtifactChange::Made(PluginArtifact { plugin, name, bytes }) = change {
+                let path = folder.join(&**plugin).join(name);
+                write(&path, bytes).map_err(problem::cannot("write", &path))?;
+                let unknown: Vec<&Path> = path.ancestors().skip(1).take_while(|it| !stamps.contains_key(*it)).collect();
+                stamps.extend(unknown.into_iter().map(|it| (it.to_owned(), None)));
+            }
+        }
+        stamps.retain(|path, time| {
+            *time = stamp(path);
+            time.is_some() || path == folder
+        });
+        self.stamps = Some(stamps);
+        Ok(())
     }
 }
 
 fn stamp(folder: &Path) -> Option<SystemTime> {
-    fs::metadata(folder).and_then(|metadata| metadata.modified()).ok()
+    fs::metadata(folder).ok().filter(fs::Metadata::is_dir)?.modified().ok()
+}
+
+/// Also removes the folders that this leaves empty, up to `top`.
+fn remove(path: &Path, top: &Path) -> io::Result<()> {
+    match fs::remove_file(path) {
+        // It came and went between two builds that wrote nothing.
+        Err(cause)
+            if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::IsADirectory | ErrorKind::NotADirectory) => {}
+        removal => removal?,
+    }
+    _ = path.ancestors().skip(1).take_while(|it| it.starts_with(top)).try_for_each(fs::remove_dir);
+    Ok(())
 }
 
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {

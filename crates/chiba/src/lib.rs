@@ -21,6 +21,7 @@
 mod args;
 mod artifacts;
 mod bug;
+mod cache;
 mod catalog;
 mod commands;
 mod driver;

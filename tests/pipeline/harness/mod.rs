@@ -9,8 +9,10 @@ use std::num::NonZeroUsize;
 use std::process::Command;
 use std::sync::Arc;
 
+use chiba_cache::Store;
 use chiba_pipeline::{
-    Cancelled, ChainEntry, Config, Diagnostic, Goal, Layer, Lowering, PackageConfig, PackageName, Session, StepKind,
+    Cancelled, ChainEntry, Config, Diagnostic, Digest, Goal, Layer, Lowering, PackageConfig, PackageName, Session,
+    StepKind,
 };
 use chiba_plugin::Hook;
 use tempfile::TempDir;
@@ -28,6 +30,10 @@ pub struct Project {
     pub recorder: Arc<Recorder>,
     /// A file `@name/…` belongs to that package, and any other to the root.
     files: BTreeMap<String, String>,
+    jobs: NonZeroUsize,
+    cache: Option<(TempDir, Arc<Store>)>,
+    /// The session began from the cache, so it may never have run the steps of some units.
+    is_restarted: bool,
 }
 
 pub fn name(package: &str) -> PackageName {
@@ -47,8 +53,10 @@ fn package_of(path: &str) -> Option<PackageName> {
 impl Project {
     pub fn with_jobs(jobs: usize, files: &[(&str, &str)]) -> Self {
         let recorder = Arc::new(Recorder::default());
-        let session = Session::new(NonZeroUsize::new(jobs).unwrap(), recorder.clone()).unwrap();
-        let mut project = Self { session, config: Config::default(), recorder, files: BTreeMap::new() };
+        let jobs = NonZeroUsize::new(jobs).unwrap();
+        let session = Session::new(jobs, recorder.clone(), None).unwrap();
+        let (config, no_files, cache, is_restarted) = Default::default();
+        let mut project = Self { session, config, recorder, files: no_files, jobs, cache, is_restarted };
         files.iter().for_each(|(path, text)| project.write(path, text));
         project
     }
@@ -59,6 +67,29 @@ impl Project {
 
     pub fn new(main: &str) -> Self {
         Self::of_files(&[(MAIN, main)])
+    }
+
+    /// Gives it an empty cache on disk. Call it before the first build.
+    pub fn with_cache(mut self) -> Self {
+        self.start_in(TempDir::new().unwrap());
+        self
+    }
+
+    /// Ends the session as a process would, and starts another from its cache.
+    pub fn restart(&mut self) -> &mut Self {
+        let (folder, store) = self.cache.take().expect("the project has a cache");
+        self.session.save();
+        store.flush();
+        self.start_in(folder);
+        self.recorder.take_phases();
+        self.is_restarted = true;
+        self
+    }
+
+    fn start_in(&mut self, folder: TempDir) {
+        let store = Arc::new(Store::open(folder.path().into(), Digest::of("tests"), u64::MAX));
+        self.session = Session::new(self.jobs, self.recorder.clone(), Some(store.clone())).unwrap();
+        self.cache = Some((folder, store));
     }
 
     /// Adds plugins to the end of a hook's chain.
@@ -169,7 +200,7 @@ impl Project {
         assert_eq!(self.emit(Layer::Lir), cold.emit(Layer::Lir));
         // Emitting brings a unit up to date by itself, so a stale one shows only in its steps.
         let mut late = self.recorder.take();
-        late.retain(|step| step.kind != StepKind::Lir);
+        late.retain(|step| step.kind != StepKind::Lir && !self.is_restarted);
         assert_eq!(late, [], "the build left these steps undone");
         built
     }

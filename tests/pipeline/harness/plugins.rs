@@ -125,7 +125,9 @@ impl<F: Fn(&Ir, &Context<'_>) -> Outcome<Ir> + Send + Sync> Plugin for Scripted<
 }
 
 pub fn entry(plugin: impl Plugin + 'static) -> ChainEntry {
-    ChainEntry { plugin: Arc::new(plugin), args: Args::new(), timeout: Duration::MAX }
+    // Each is other code, whatever its name.
+    let code = Some(chiba_pipeline::Digest::of(&fastrand::u128(..)));
+    ChainEntry { plugin: Arc::new(plugin), code, args: Args::new(), timeout: Duration::MAX }
 }
 
 pub fn plugin(

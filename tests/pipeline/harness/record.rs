@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use chiba_pipeline::{Canceller, Diagnostic, Observer, OutcomeKind, Severity, Step, StepKind};
+use chiba_pipeline::{Canceller, Diagnostic, Observer, OutcomeKind, Phase, Severity, Step, StepKind};
 
 #[derive(Default)]
 pub struct Recorder {
     steps: Mutex<Vec<Step>>,
+    phases: Mutex<Vec<(Phase, usize)>>,
     /// The events that are left until the build is cancelled.
     fuse: Mutex<Option<(usize, Canceller)>>,
 }
@@ -15,6 +16,11 @@ pub struct Recorder {
 impl Recorder {
     pub fn take(&self) -> Vec<Step> {
         std::mem::take(&mut self.steps.lock().unwrap())
+    }
+
+    /// Each wave of work since the last call, with its size.
+    pub fn take_phases(&self) -> Vec<(Phase, usize)> {
+        std::mem::take(&mut self.phases.lock().unwrap())
     }
 
     pub fn set_fuse(&self, fuse: Option<(usize, Canceller)>) {
@@ -26,6 +32,10 @@ impl Observer for Recorder {
     fn step(&self, step: Step) {
         self.steps.lock().unwrap().push(step);
         self.advance();
+    }
+
+    fn begin(&self, phase: Phase, count: usize) {
+        self.phases.lock().unwrap().push((phase, count));
     }
 
     fn advance(&self) {

@@ -1,4 +1,4 @@
-//! After any edit, a resident session equals a cold one.
+//! After any edit, a session equals a cold one, whether it is resident or has started from the cache.
 //!
 //! `CHIBA_SEEDS=100..400` runs those seeds in place of the few that run by default.
 
@@ -19,7 +19,7 @@ use crate::harness::custom::Custom;
 use crate::harness::plugins::{Ir, describe, entry, forbidding, plugin, replacing};
 use crate::harness::{HOOKS, LAYERS, Project, member};
 
-const DEFAULT_SEEDS: Range<u64> = 0..4;
+const DEFAULT_SEEDS: Range<u64> = 0..6;
 const EDITS: usize = 9;
 
 fn two_packages(jobs: usize) -> Project {
@@ -38,12 +38,12 @@ fn a_resident_session_equals_a_cold_one() {
 /// Gives the number of states that had no error.
 fn run_seed(seed: u64) -> usize {
     let mut rng = Rng::with_seed(seed);
-    let mut resident = two_packages(rng.usize(1..=2));
+    let mut resident = two_packages(rng.usize(1..=2)).with_cache();
     let mut model = Model::new(&mut rng);
     resident.config.before_bir = vec![replacing("swap", 100, 101), peeking(), kernels(), entry(ConstFold)];
     resident.config.before_lir = vec![replacing("swap", 101, 102), entry(SimplifyCfg)];
     // A wide plugin makes each build walk the whole program, which might hide a missed reader.
-    if seed % 2 == 1 {
+    if seed % 4 == 1 {
         let (scope, place) = (if rng.bool() { Scope::Package } else { Scope::Target }, rng.usize(..3));
         resident.config.before_bir.insert(place, census("census", scope));
         resident.chain(HOOKS[rng.usize(..2)]).push(census("recount", Scope::Package));
@@ -57,6 +57,10 @@ fn run_seed(seed: u64) -> usize {
             resident.set_files(abandoned.render());
             let scale = rng.u32(2..9);
             _ = resident.build_cancelled_after(rng.usize(..1 << scale), Goal::Code);
+        }
+        // Most seeds restart now and then; the others show what only a long life would.
+        if seed % 3 != 1 && step > 0 && rng.bool() {
+            resident.restart();
         }
         resident.set_files(model.render());
         if rng.u8(..8) == 0 {

@@ -35,7 +35,7 @@ pub struct Function {
     pub origin: Path,
     pub signature: Signature,
     /// The name under which `#[export]` offers it to the host, on targets that have one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default)]
     pub export: Option<Name>,
     /// In any order; some may be unreachable.
     pub blocks: Vec<Block>,

@@ -1,16 +1,16 @@
 //! Gives diagnostics their positions, which is done anew for each build so that they move with their lines.
 
 use std::collections::BTreeMap;
-use std::ops::Bound;
 
 use chiba_ir::Symbol;
 use chiba_ir::cir::Origin;
 use chiba_plugin::recording::Exchange;
 use chiba_plugin::{Callee, Error, ErrorKind, Warning};
-use chiba_sema::{Code, Place};
+use chiba_sema::{Code, Place, Plan};
 
+use super::take_overs::{Slot, clash_in, slot};
 use crate::database::{Database, unit_of};
-use crate::queries::{self, Culprit, Exit, Fault, TakenOver};
+use crate::queries::{Culprit, Fault, TakenOver};
 use crate::report::{Diagnostic, FailedCall, Label, PluginBlame, Severity};
 
 pub(crate) const PLUGIN_ERROR: &str = "plugin-error";
@@ -48,11 +48,11 @@ pub(crate) fn from_checker(db: &Database, diagnostic: &chiba_sema::Diagnostic) -
 /// A label on an expression of a function, or else on its name.
 pub(crate) fn label_in(db: &Database, function: &Symbol, origin: Option<Origin>, text: &str) -> Option<Label> {
     let site = origin.and_then(|origin| {
-        let mut constructed = queries::cir(db, unit_of(db, function));
-        if let Err(Exit::MemberOf(leader)) = constructed {
-            constructed = queries::cir(db, unit_of(db, leader));
+        let mut unit = unit_of(db, function);
+        if let Plan::MemberOf(leader) = chiba_sema::plan(db, unit) {
+            unit = unit_of(db, leader);
         }
-        constructed.as_ref().ok()?.origins.site(function, origin)
+        chiba_sema::origins(db, unit).as_ref()?.site(function, origin)
     });
     label(db, &chiba_sema::place_of(db, &function.path, site)?, text)
 }
@@ -117,20 +117,13 @@ fn follows_from_callee(fault: &Error, request: &FailedCall) -> bool {
 
 /// The errors for artifacts of one plugin that would be the same file, or a file and a folder of one name.
 pub(crate) fn artifact_clashes<'a>(db: &Database, take_overs: impl Iterator<Item = &'a TakenOver>) -> Vec<Diagnostic> {
-    let mut owners: BTreeMap<(&str, String), &Symbol> = BTreeMap::new();
+    let mut owners: BTreeMap<Slot, &Symbol> = BTreeMap::new();
     let mut clashes = Vec::new();
     for TakenOver { culprit, result, .. } in take_overs {
         for artifact in &result.artifacts {
-            // With a final slash, a name starts exactly the names that clash with it.
-            let key = (&*culprit.plugin, format!("{}/", artifact.name));
-            let before = owners.range(..=&key).next_back();
-            let after = owners.range((Bound::Excluded(&key), Bound::Unbounded)).next();
-            let clash = before
-                .into_iter()
-                .chain(after)
-                .find(|((plugin, name), _)| *plugin == key.0 && (name.starts_with(&key.1) || key.1.starts_with(name)));
-            match clash {
-                Some((_, owner)) => {
+            let key = slot(&culprit.plugin, &artifact.name);
+            match clash_in(&owners, &key) {
+                Some(owner) => {
                     let message = format!("the artifact name {:?} is taken by an artifact of `{owner}`", artifact.name);
                     clashes.push(blame(db, culprit, &Error::new(message), None));
                 }

@@ -24,7 +24,7 @@ pub(crate) fn emit(
         None => !chiba_sema::is_from_prelude(db, &symbol.path),
     };
     let leader = |unit: Unit| match queries::lowered(db, unit).end {
-        Err(Exit::MemberOf(_)) => units.node(unit).demands[0],
+        Err(Exit::MemberOf(_)) => units.demands(unit)[0],
         _ => unit,
     };
     let mut wanted: Vec<Unit> =
@@ -76,7 +76,7 @@ fn text_of(db: &Database, unit: Unit, layer: Layer, through: Through<'_>) -> Str
     for culprit in walk.trail.take_overs.iter().map(|taken| &taken.culprit) {
         text += &comment(format!("taken over by {} at {}", culprit.plugin.escape_debug(), culprit.hook.name()));
     }
-    text + &match version.map(|version| (version, version.ir(db))) {
+    text + &match version.map(|version| (version, version.ir(db).unpack())) {
         Ok((version, _)) if layer == Layer::Lir => queries::lir(db, version).unit.to_string(),
         Ok((_, Ir::Cir(unit))) => unit.to_string(),
         Ok((_, Ir::Bir(unit))) if layer == Layer::Bir => unit.to_string(),

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use chiba_digest::Digest;
 use chiba_sema::{Diagnostic, Package, SourceFile, Standing};
 use chiba_syntax::surface::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
+use serde::{Deserialize, Serialize};
 
 use super::workers;
 use crate::database::Database;
@@ -35,6 +37,21 @@ pub(crate) enum Change {
     Joined,
     Edited,
     Left,
+}
+
+/// A file as a checkpoint holds it.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedFile {
+    path: Arc<str>,
+    package: Digest,
+    /// `None` if it has diagnostics, which only parsing it again can give.
+    text: Option<Digest>,
+    namespaces: Vec<Name>,
+    has_entry: bool,
+}
+
+fn package_digest(db: &Database, file: SourceFile) -> Digest {
+    Digest::of(&(file.package(db).name(db), file.package(db).standing(db)))
 }
 
 impl Files {
@@ -79,6 +96,47 @@ impl Files {
 
     pub fn touch_all(&mut self) {
         self.changed.extend(&self.present);
+    }
+
+    pub fn have_changed(&self) -> bool {
+        !self.changed.is_empty()
+    }
+
+    pub fn save(&self, db: &Database) -> Vec<SavedFile> {
+        let save = |&file: &SourceFile| SavedFile {
+            path: file.path(db).clone(),
+            package: package_digest(db, file),
+            text: (!self.diagnostics.contains_key(&file)).then(|| Digest::of_bytes(file.text(db).as_bytes())),
+            namespaces: self.namespaces[&file].clone(),
+            has_entry: self.with_entry.contains(&file),
+        };
+        self.present.iter().map(save).collect()
+    }
+
+    /// Takes the saved files as already parsed, and those that differ from them as changed. Gives the namespaces'
+    /// files as they were, or nothing if a file has gone to another package.
+    pub fn restore(&mut self, db: &Database, root: Package, saved: Vec<SavedFile>) -> Option<Vec<Contribution>> {
+        let has_moved =
+            |it: &SavedFile| self.by_path.get(&it.path).is_some_and(|&file| package_digest(db, file) != it.package);
+        if saved.iter().any(has_moved) {
+            return None;
+        }
+        let mut contributions = Vec::new();
+        for SavedFile { path, text, namespaces, has_entry, .. } in saved {
+            // A file that is gone only has to leave its namespaces, so its package does not matter.
+            let file =
+                *self.by_path.entry(path.clone()).or_insert_with(|| SourceFile::new(db, path, root, Arc::default()));
+            if self.present.contains(&file) && text == Some(Digest::of_bytes(file.text(db).as_bytes())) {
+                self.changed.remove(&file);
+            } else {
+                self.changed.insert(file);
+            }
+            let joined = |namespace: &Name| Contribution { namespace: namespace.clone(), file, change: Change::Joined };
+            contributions.extend(namespaces.iter().map(joined));
+            self.namespaces.insert(file, namespaces);
+            self.with_entry.extend(has_entry.then_some(file));
+        }
+        Some(contributions)
     }
 
     /// Parses the changed files.

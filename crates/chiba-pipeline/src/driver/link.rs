@@ -9,6 +9,7 @@ use chiba_plugin::{Build, Error, LinkRequest, c_name};
 use chiba_sema::Unit;
 
 use super::diagnostics::{PLUGIN_ERROR, error, label_in, of_plugin};
+use super::take_overs::{TakeOvers, clash_in, slot};
 use super::units::{State, Units};
 use crate::database::{Database, Db, PluginSlot, unit_of};
 use crate::queries::{self, Exit, TakenOver};
@@ -19,15 +20,13 @@ const LINK: &str = "link";
 pub(crate) struct Linker<'a> {
     db: &'a Database,
     units: &'a Units,
-    take_overs: Vec<&'a TakenOver>,
+    take_overs: &'a TakeOvers,
     /// What the link steps made besides a program.
     pub artifacts: Vec<PluginArtifact>,
 }
 
 impl<'a> Linker<'a> {
-    pub fn new(db: &'a Database, units: &'a Units) -> Self {
-        let take_overs =
-            units.notable(db).into_iter().flat_map(|node| &node.trail.take_overs).map(|taken| &**taken).collect();
+    pub fn new(db: &'a Database, units: &'a Units, take_overs: &'a TakeOvers) -> Self {
         Self { db, units, take_overs, artifacts: Vec::new() }
     }
 
@@ -65,8 +64,7 @@ impl<'a> Linker<'a> {
         entry_taken: Option<&TakenOver>,
     ) -> Result<Option<Vec<u8>>, Box<Diagnostic>> {
         let (db, runner) = (self.db, plugin.runner(self.db));
-        let own: Vec<&TakenOver> =
-            self.take_overs.iter().copied().filter(|taken| taken.culprit.plugin == runner.name).collect();
+        let own: Vec<&TakenOver> = self.take_overs.all().filter(|taken| taken.culprit.plugin == runner.name).collect();
         let Some(first) = own.first() else { return Ok(None) };
         let entry = entry_taken.filter(|taken| taken.culprit.plugin == runner.name).map(|_| queries::entry_symbol());
         let (build, units) = (
@@ -75,16 +73,14 @@ impl<'a> Linker<'a> {
         );
         let request = LinkRequest::new(build, plugin.args(db).clone(), runner.timeout(), units, entry);
         let linked = queries::guard_plugin(|| runner.plugin.link(&request)).flatten().and_then(|linked| {
-            let mut names: Vec<&str> =
-                request.units.iter().flat_map(|unit| &unit.artifacts).map(|it| it.name.as_str()).collect();
+            let mut names = BTreeMap::new();
             for artifact in &linked.artifacts {
                 queries::stays_in_folder(&artifact.name)?;
-                if names.iter().any(|name| {
-                    Path::new(name).starts_with(&artifact.name) || Path::new(&artifact.name).starts_with(name)
-                }) {
+                let slot = slot(&runner.name, &artifact.name);
+                if self.take_overs.is_taken(&slot) || clash_in(&names, &slot).is_some() {
                     return Err(Error::new(format!("the artifact name {:?} is taken", artifact.name)));
                 }
-                names.push(&artifact.name);
+                names.insert(slot, ());
             }
             Ok(linked)
         });
@@ -106,19 +102,19 @@ impl<'a> Linker<'a> {
     fn link_natively(&self, out: &Path) -> Result<(), Box<Diagnostic>> {
         let (db, units) = (self.db, self.units);
         let compiled =
-            |unit| if let State::Compiled(code) = &units.node(unit).state { Some((unit, &**code)) } else { None };
+            |unit| if let State::Compiled(it) = &units.node(unit)?.state { Some((unit, &*it.code)) } else { None };
         let (owners, code): (Vec<Unit>, Vec<&Code>) = units.live(db).into_iter().filter_map(compiled).unzip();
-        if !self.take_overs.is_empty() {
+        if !self.take_overs.all_have_host_code() {
             owners.iter().try_for_each(|&caller| self.check_callees(caller))?;
         }
         let mut foreign = Foreign::default();
         let mut with_objects = Vec::new();
-        for (taken, index) in self.take_overs.iter().filter_map(|taken| Some((taken, taken.object?))) {
+        for (taken, index) in self.take_overs.all().filter_map(|taken| Some((taken, taken.object?))) {
             foreign.objects.push(&taken.result.artifacts[index].bytes);
             let others = taken.calls.iter().filter(|callee| !taken.culprit.members.contains(callee));
             // A function that is itself in an object has its C name there.
             let has_object = |callee| {
-                self.take_overs.iter().any(|other| other.object.is_some() && other.culprit.members.contains(callee))
+                self.take_overs.all().any(|other| other.object.is_some() && other.culprit.members.contains(callee))
             };
             foreign.exports.extend(
                 others
@@ -146,15 +142,18 @@ impl<'a> Linker<'a> {
 
     /// The take-over that left no way for native code to call a unit.
     fn uncallable(&self, unit: Unit) -> Option<&'a TakenOver> {
-        let node = self.units.node(unit);
-        match &node.state {
+        match &self.units.node(unit)?.state {
             State::Left(Exit::TakenOver(taken)) => Some(taken),
-            State::Left(Exit::MemberOf(_)) => self.uncallable(*node.demands.first()?),
+            State::Left(Exit::MemberOf(_)) => self.uncallable(*self.units.demands(unit).first()?),
             _ => None,
         }
     }
 
     fn check_callees(&self, caller: Unit) -> Result<(), Box<Diagnostic>> {
+        // This spares the query for a unit that came from a checkpoint.
+        if self.units.demands(caller).iter().all(|&callee| self.uncallable(callee).is_none()) {
+            return Ok(());
+        }
         let db = self.db;
         let mut callees = queries::lowered(db, caller).native_calls(db);
         let Some((callee, taken)) = callees.find_map(|callee| Some((callee, self.uncallable(unit_of(db, callee))?)))

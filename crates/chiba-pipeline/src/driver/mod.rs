@@ -3,14 +3,18 @@
 //!
 //! Work is marked dirty in the state that outlives a build, and is unmarked only once it is done.
 
+mod checkpoint;
 pub(crate) mod diagnostics;
 pub(crate) mod emit;
 pub(crate) mod files;
 pub(crate) mod link;
+mod liveness;
 pub(crate) mod namespaces;
 pub(crate) mod packages;
 pub(crate) mod plugins;
+pub(crate) mod state;
 pub(crate) mod statics;
+mod take_overs;
 pub(crate) mod units;
 pub(crate) mod wide;
 pub(crate) mod workers;

@@ -40,6 +40,7 @@ impl PluginSlots {
         let namesake = self.0.iter().find(|((.., name), _)| **name == metadata.name);
         let has_timed_out = namesake.map(|(_, slot)| slot.runner(db).has_timed_out.clone()).unwrap_or_default();
         let runner = Arc::new(Runner {
+            identity: entry.identity(&metadata),
             name: metadata.name.into(),
             plugin: entry.plugin.clone(),
             scope: metadata.scope,

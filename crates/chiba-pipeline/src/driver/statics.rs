@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 
 use super::units::Units;
 use crate::database::{Database, Db, unit_of};
-use crate::queries;
 
 /// For each static, those that it reads.
 pub(crate) type StaticReads = BTreeMap<Path, Vec<Path>>;
@@ -24,9 +23,9 @@ fn reads_of(db: &Database, units: &Units, initialiser: &Path) -> Vec<Path> {
     let mut unvisited = vec![unit_of(db, &Symbol::new(initialiser.clone()))];
     let (mut seen, mut reads) = (FxHashSet::default(), Vec::new());
     while let Some(unit) = unvisited.pop() {
-        if units.is_live(unit) && seen.insert(unit) {
-            reads.extend(queries::statics_read(db, unit).iter().cloned());
-            unvisited.extend(&units.node(unit).demands);
+        if let Some(node) = units.node(unit).filter(|_| seen.insert(unit)) {
+            reads.extend_from_slice(&node.statics);
+            unvisited.extend(units.demands(unit));
         }
     }
     reads.sort();

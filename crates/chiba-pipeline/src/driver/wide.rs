@@ -33,8 +33,7 @@ impl WideCalls {
     /// Brings all answers up to date, and adds the units whose answer changed to `changed`.
     pub fn run(&mut self, db: &mut Database, roots: impl Iterator<Item = Unit>, changed: &mut FxHashSet<Unit>) {
         let mut round = Round::default();
-        let options = db.shared().options;
-        if options.lanes(db).flat_map(|lane| lane.plugins(db)).any(|plugin| plugin.is_wide(db)) {
+        if db.shared().options.has_wide_plugins(db) {
             round.seen.extend(roots);
             round.advance(db, round.seen.iter().copied().collect());
         }

@@ -5,16 +5,24 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::database::{Database, Db};
 use crate::report::Phase;
 
-/// Maps `items` in order, each worker with a database handle of its own. Call it inside the session's pool.
+/// Like [`map_to_end`], but unwinds once the build is cancelled.
 pub(crate) fn map<T: Sync, R: Send>(db: &Database, items: &[T], work: impl Fn(&Database, &T) -> R + Sync) -> Vec<R> {
-    let workers = rayon::current_num_threads().min(items.len());
     // A plugin's answer may be cut short, so the check comes after each piece of work too.
-    let work = |db: &Database, item: &T| {
+    map_to_end(db, items, |db, item| {
         db.shared().canceller.unwind_if_cancelled();
         let result = work(db, item);
         db.shared().canceller.unwind_if_cancelled();
         result
-    };
+    })
+}
+
+/// Maps `items` in order, each worker with a database handle of its own. Call it inside the session's pool.
+pub(crate) fn map_to_end<T: Sync, R: Send>(
+    db: &Database,
+    items: &[T],
+    work: impl Fn(&Database, &T) -> R + Sync,
+) -> Vec<R> {
+    let workers = rayon::current_num_threads().min(items.len());
     if workers <= 1 {
         return items.iter().map(|item| work(db, item)).collect();
     }

@@ -17,7 +17,7 @@ pub(crate) fn audit(db: &dyn Db, unit: Unit) {
 /// A query of its own, so that what the verifier reads is no dependency of any step.
 #[salsa::tracked]
 fn audit_version<'db>(db: &'db dyn Db, version: Version<'db>) {
-    if let Err(error) = verify(version.ir(db), &UnitDeclarations::new(db, version.unit(db))) {
+    if let Err(error) = verify(&version.ir(db).unpack(), &UnitDeclarations::new(db, version.unit(db))) {
         panic!("the compiler made invalid IR: {error}");
     }
 }

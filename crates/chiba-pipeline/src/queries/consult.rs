@@ -10,7 +10,7 @@ use chiba_sema::Unit;
 
 use super::host::{QueryHost, guard_plugin};
 use super::judge::{Verdict, judge};
-use super::{Culprit, Fault, TakenOver};
+use super::{Culprit, Fault, Packed, TakenOver, stored};
 use crate::database::{Db, PluginSlot, Runner};
 use crate::report::{FailedCall, OutcomeKind, Step, StepKind};
 
@@ -18,11 +18,10 @@ use crate::report::{FailedCall, OutcomeKind, Step, StepKind};
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Offer {
     pub unit: Unit,
-    pub ir: Ir,
+    pub ir: Packed,
     /// The plugin whose host code it is.
     pub host: Option<Arc<str>>,
     pub build: Arc<Build>,
-    pub members: Arc<[Symbol]>,
 }
 
 impl Offer {
@@ -30,7 +29,7 @@ impl Offer {
         Culprit {
             plugin: runner.name.clone(),
             hook: self.ir.hook(),
-            members: self.members.clone(),
+            members: self.ir.members().clone(),
             host: self.host.clone(),
         }
     }
@@ -48,9 +47,9 @@ pub(crate) struct Consultation {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Answer {
     Decline,
-    Rewrite(Ir),
+    Rewrite(Packed),
     /// With its host code, if it has any.
-    TakeOver(Arc<TakenOver>, Option<Ir>),
+    TakeOver(Arc<TakenOver>, Option<Packed>),
     Fault(Arc<Fault>),
 }
 
@@ -66,14 +65,18 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
             .map(|_| Consultation { answer: Answer::Fault(fault.clone()), warnings: Vec::new(), asked: None })
             .collect()
     };
+    let (hook, args) = (offers[0].ir.hook(), plugin.args(db));
+    let key = stored::call_key(db, runner, args, offers);
+    if let Some(recalled) = key.and_then(|key| stored::recall_call(db, key, &QueryHost::new(db, asker, runner, hook))) {
+        return recalled;
+    }
     if runner.has_timed_out.load(Ordering::Relaxed) {
         return unanswered();
     }
 
-    let hook = offers[0].ir.hook();
-    let args = plugin.args(db);
+    let given: Vec<(&Offer, Ir)> = offers.iter().map(|offer| (offer, offer.ir.unpack())).collect();
     let host = QueryHost::new(db, asker, runner, hook);
-    let replies = replies_to(offers, args, runner, &host);
+    let replies = replies_to(&given, args, runner, &host);
     if host.has_told_of_cancellation() {
         return unanswered();
     }
@@ -81,12 +84,15 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
     let asked = host.asked_callees();
     let mut recording = None;
     let mut has_crashed = false;
-    let mut conclude = |(offer, Reply { outcome, remarks }): (&Offer, Reply)| {
+    let mut conclude = |((offer, ir), Reply { outcome, remarks }): (&(&Offer, Ir), Reply)| {
         let culprit = offer.culprit(runner);
-        let (kind, answer) = match judge(outcome, &offer.ir, &culprit, host.declarations()) {
+        let (kind, answer) = match judge(outcome, ir, &culprit, host.declarations()) {
             Verdict::Decline => (OutcomeKind::Decline, Answer::Decline),
-            Verdict::Rewrite(ir) => (OutcomeKind::Rewrite, Answer::Rewrite(ir)),
-            Verdict::TakeOver(taken, host) => (OutcomeKind::TakeOver, Answer::TakeOver(Arc::new(taken), host)),
+            Verdict::Rewrite(ir) => (OutcomeKind::Rewrite, Answer::Rewrite(Packed::new(ir))),
+            Verdict::TakeOver(taken, host) => {
+                let taken = Arc::new(stored::remember_take_over(db, taken));
+                (OutcomeKind::TakeOver, Answer::TakeOver(taken, host.map(Packed::new)))
+            }
             Verdict::GivenBrokenIr => (OutcomeKind::Error, Answer::Fault(Arc::new(Fault::Broken))),
             // One call breaks down once, however many units it had.
             Verdict::Error(error) if error.kind != ErrorKind::Answer && has_crashed => {
@@ -98,7 +104,7 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
                     error.notes.push(format!("a call may take {limit} ms; `timeout-ms` in the manifest sets that"));
                 }
                 let recording = recording.get_or_insert_with(|| {
-                    let units = offers.iter().map(|offer| (offer.ir.clone(), Build::clone(&offer.build))).collect();
+                    let units = given.iter().map(|(offer, ir)| (ir.clone(), Build::clone(&offer.build))).collect();
                     Arc::new(Recording {
                         call: Call { scope: runner.scope, args: args.clone(), units },
                         exchanges: host.take_exchanges(),
@@ -121,14 +127,16 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
         let warnings = remarks.warnings.into_iter().map(|warning| Arc::new((culprit.clone(), warning))).collect();
         Consultation { answer, warnings, asked: asked.clone() }
     };
-    offers.iter().zip(replies).map(&mut conclude).collect()
+    let consultations: Vec<Consultation> = given.iter().zip(replies).map(&mut conclude).collect();
+    key.into_iter().for_each(|key| stored::remember_call(db, key, &host, &consultations));
+    consultations
 }
 
 /// A plugin in this process cannot be stopped, so its time-out shows only when it returns.
-fn replies_to(offers: &[Offer], args: &Args, runner: &Runner, host: &QueryHost<'_>) -> Vec<Reply> {
+fn replies_to(offers: &[(&Offer, Ir)], args: &Args, runner: &Runner, host: &QueryHost<'_>) -> Vec<Reply> {
     let has_broken_down =
         |reply: &Reply| matches!(&reply.outcome, Outcome::Error(error) if error.kind != ErrorKind::Answer);
-    let units = offers.iter().map(|offer| (&offer.ir, &*offer.build));
+    let units = offers.iter().map(|(offer, ir)| (ir, &*offer.build));
     let error = match guard_plugin(|| make_call(&*runner.plugin, runner.scope, args, units, host)) {
         Ok(replies) if !host.is_overdue() || replies.iter().any(has_broken_down) => return replies,
         Ok(_) => Error::new(format!("it took longer than its limit of {} ms", runner.timeout().as_millis()))

@@ -53,6 +53,11 @@ impl Crashes {
         self.recent().push(Crash { unit, attempt, fault });
     }
 
+    /// Whether this build had none, and no deadlock.
+    pub fn is_empty(&self) -> bool {
+        self.recent().is_empty() && self.deadlocked.is_empty()
+    }
+
     pub fn faults(&self) -> Vec<Arc<Fault>> {
         self.recent().iter().map(|crash| crash.fault.clone()).collect()
     }

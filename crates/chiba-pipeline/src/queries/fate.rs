@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use chiba_ir::{Path, Symbol};
 use chiba_plugin::{Error, Hook, LinkUnit, Warning};
+use serde::{Deserialize, Serialize};
 
-use super::Offer;
+use super::{Key, Offer};
 use crate::database::PluginSlot;
 use crate::report::{FailedCall, Scc};
 
@@ -38,10 +39,12 @@ pub(crate) struct TakenOver {
     pub calls: Vec<Symbol>,
     /// The index of the artifact that is a native object to link.
     pub object: Option<usize>,
+    /// Where the cache has it, if there is one.
+    pub key: Option<Key>,
 }
 
 /// A plugin, at the place where it answered.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Culprit {
     pub plugin: Arc<str>,
     pub hook: Hook,

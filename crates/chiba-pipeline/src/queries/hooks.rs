@@ -47,13 +47,7 @@ pub(super) fn invocation<'db>(db: &'db dyn Db, plugin: PluginSlot, version: Vers
 #[salsa::tracked]
 pub(super) fn offer_of<'db>(db: &'db dyn Db, version: Version<'db>) -> Offer {
     let (unit, ir) = (version.unit(db), version.ir(db).clone());
-    Offer {
-        unit,
-        host: version.host(db).clone(),
-        build: lane_of(db, unit).build(db).clone(),
-        members: ir.members().into(),
-        ir,
-    }
+    Offer { unit, host: version.host(db).clone(), build: lane_of(db, unit).build(db).clone(), ir }
 }
 
 /// Two packages may order two plugins in opposite ways. If each plugin asks for a callee in the other package, as

@@ -5,11 +5,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use chiba_digest::Digest;
 use chiba_ir::{Declarations, Layout, NamedType, Path, Signature, Symbol, Type, cir};
 use chiba_plugin::recording::{Exchange, Ir};
 use chiba_plugin::{Callee, Error, ErrorKind, Hook, Host};
 use chiba_sema::{Owner, Subject, Unit, UnitDeclarations};
+use serde::{Deserialize, Serialize};
 
+use super::disk::with_bytes;
 use super::{Exit, Through, Walk};
 use crate::database::{Db, Runner, unit_of};
 
@@ -35,6 +38,20 @@ pub(crate) fn guard_plugin<R>(call: impl FnOnce() -> R) -> Result<R, Error> {
             payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref::<String>().map(String::as_str));
         Error::new(format!("it panicked: {}", text.unwrap_or("no message"))).with_kind(ErrorKind::Crash)
     })
+}
+
+/// What a plugin asked for beyond declarations, in order, each with the digest of its answer.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Requests(Vec<(Request, Option<Digest>)>);
+
+#[derive(Serialize, Deserialize)]
+enum Request {
+    Callee(Symbol),
+    Compile(String, Vec<Type>),
+}
+
+fn digest_of(answer: &impl Serialize) -> Option<Digest> {
+    with_bytes(answer, Digest::of_bytes)
 }
 
 pub(super) struct QueryHost<'db> {
@@ -63,7 +80,7 @@ impl<'db> QueryHost<'db> {
         }
     }
 
-    pub fn declarations(&self) -> &dyn Declarations {
+    pub fn declarations(&self) -> &UnitDeclarations<'db> {
         &self.declarations
     }
 
@@ -83,15 +100,34 @@ impl<'db> QueryHost<'db> {
         (!asked.is_empty()).then(|| asked.into())
     }
 
+    pub fn requests(&self) -> Requests {
+        let describe = |exchange: &Exchange| match exchange {
+            Exchange::Callee(function, answer) => Some((Request::Callee(function.clone()), digest_of(answer))),
+            Exchange::Compile(text, args, answer) => {
+                Some((Request::Compile(text.clone(), args.clone()), digest_of(answer)))
+            }
+            Exchange::Signature(..) | Exchange::StaticType(..) | Exchange::Layout(..) => None,
+        };
+        Requests(self.exchanges.borrow().iter().filter_map(describe).collect())
+    }
+
+    /// Asks again, up to the first answer that differs.
+    pub fn agrees_with(&self, requests: Requests) -> bool {
+        requests.0.into_iter().all(|(request, digest)| match request {
+            Request::Callee(function) => digest_of(&self.callee(&function)) == digest,
+            Request::Compile(text, args) => digest_of(&self.compile(&text, &args)) == digest,
+        })
+    }
+
     pub fn take_exchanges(&self) -> Vec<Exchange> {
         self.exchanges.take()
     }
 
     fn answer<R: Clone>(&self, work: impl FnOnce() -> R, exchange: impl FnOnce(R) -> Exchange) -> R {
         let asked = Instant::now();
-        IN_PLUGIN.set(false);
+        let was_in_plugin = IN_PLUGIN.replace(false);
         let answer = work();
-        IN_PLUGIN.set(true);
+        IN_PLUGIN.set(was_in_plugin);
         self.exchanges.borrow_mut().push(exchange(answer.clone()));
         self.started.set(self.started.get() + asked.elapsed());
         answer
@@ -164,9 +200,9 @@ fn callee<'db>(db: &'db dyn Db, probe: CalleeProbe<'db>) -> Callee {
     loop {
         let mut walk = Walk::new(db, read_unit(db, probe.asker(db), &symbol));
         let end = walk.cir_after(Through::Before(probe.plugin(db)));
-        return match (walk.trail.take_overs.first(), end.map(|version| version.ir(db))) {
+        return match (walk.trail.take_overs.first(), end.map(|version| version.ir(db).unpack())) {
             (Some(taken), _) => Callee::TakenOver(taken.culprit.plugin.to_string()),
-            (_, Ok(Ir::Cir(unit))) => Callee::Unit(unit.clone()),
+            (_, Ok(Ir::Cir(unit))) => Callee::Unit(unit),
             (_, Err(Exit::MemberOf(leader))) => {
                 symbol = leader;
                 continue;

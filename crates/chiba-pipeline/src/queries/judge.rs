@@ -81,7 +81,7 @@ fn accept_take_over(
         _ => (None, None),
     };
     let result = Arc::new(LinkUnit::new(culprit.members.to_vec(), artifacts));
-    Ok(Verdict::TakeOver(TakenOver { culprit: culprit.clone(), result, calls, object }, host))
+    Ok(Verdict::TakeOver(TakenOver { culprit: culprit.clone(), result, calls, object, key: None }, host))
 }
 
 pub(crate) fn stays_in_folder(name: &str) -> Result<(), Error> {

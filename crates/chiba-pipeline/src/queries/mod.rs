@@ -6,29 +6,37 @@
 mod audit;
 mod consult;
 mod crashes;
+mod disk;
 mod fate;
 mod hooks;
 mod host;
 mod judge;
 mod object;
+mod packed;
+mod stored;
 mod walk;
 
 use std::sync::Arc;
 
-use chiba_ir::Symbol;
-use chiba_ir::bir::Helper;
+use chiba_ir::bir::{Helper, Op};
+use chiba_ir::cir::ExprKind;
+use chiba_ir::{Path, Symbol};
 use chiba_native::Code;
+use chiba_plugin::Hook;
 use chiba_plugin::recording::Ir;
-use chiba_sema::{Origins, Plan, Role, Unit, UnitDeclarations};
+use chiba_sema::{Plan, Role, Unit, UnitDeclarations};
 
 pub(crate) use audit::audit;
 pub(crate) use consult::{Consultation, Offer};
 pub(crate) use crashes::Crashes;
+pub(crate) use disk::{Key, Kind, with_bytes};
 pub(crate) use fate::{Culprit, Exit, Fault, TakenOver, Trail};
 pub(crate) use hooks::{Batch, WideAnswer, wide_answer, wide_call};
 pub(crate) use host::guard_plugin;
 pub use host::in_plugin;
 pub(crate) use judge::stays_in_folder;
+pub(crate) use packed::Packed;
+pub(crate) use stored::StoredTrail;
 pub(crate) use walk::{Passed, Through, Walk, first_unready};
 
 use crate::database::{Db, Lane};
@@ -42,15 +50,15 @@ pub(crate) struct Version<'db> {
     /// The plugin whose host code it is, if it is not the unit's own.
     pub host: Option<Arc<str>>,
     #[tracked]
-    pub ir: Ir,
+    pub ir: Packed,
 }
 
 impl<'db> Version<'db> {
     fn scc(self, db: &'db dyn Db) -> Scc {
-        fate::scc_name(self.ir(db).members().into(), self.host(db).as_deref())
+        fate::scc_name(self.ir(db).members().clone(), self.host(db).as_deref())
     }
 
-    fn followed_by(self, db: &'db dyn Db, ir: Ir) -> Self {
+    fn followed_by(self, db: &'db dyn Db, ir: Packed) -> Self {
         Self::new(db, self.unit(db), self.host(db).clone(), ir)
     }
 }
@@ -71,7 +79,6 @@ pub(crate) fn lane_of(db: &dyn Db, unit: Unit) -> Lane {
 pub(crate) struct Constructed<'db> {
     pub version: Version<'db>,
     pub role: Role,
-    pub origins: Origins,
 }
 
 #[salsa::tracked]
@@ -82,28 +89,44 @@ pub(crate) fn cir(db: &dyn Db, unit: Unit) -> Result<Constructed<'_>, Exit> {
         Plan::Refused(diagnostic) => return Err(Fault::Refused(*diagnostic.clone()).into()),
         Plan::Broken => return Err(Fault::Broken.into()),
     };
-    let (ir, origins) = chiba_sema::construct(db, unit, members).ok_or(Fault::Broken)?;
-    let ir = Ir::Cir(Arc::new(ir));
-    report(db, ir.members().into(), StepKind::Cir);
-    Ok(Constructed { version: Version::new(db, unit, None, ir), role, origins })
+    let (key, declarations) =
+        (Key::of(db, Kind::Cir, || chiba_sema::recipe(db, members)), UnitDeclarations::new(db, unit));
+    let ir = disk::recall_or_run(db, key, &declarations, || {
+        let (ir, _) = chiba_sema::construct(db, members, &declarations).ok_or(Fault::Broken)?;
+        let ir = Packed::new(Ir::Cir(Arc::new(ir)));
+        report(db, ir.members().clone(), StepKind::Cir);
+        Ok::<_, Fault>(ir)
+    })?;
+    Ok(Constructed { version: Version::new(db, unit, None, ir), role })
 }
 
 #[salsa::tracked]
 fn bir<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Version<'db>, Exit> {
+    let source = version.ir(db);
     // The stubs that call a native object are BIR from the start.
-    let Ir::Cir(source) = version.ir(db) else { return Ok(version) };
-    report(db, version.scc(db), StepKind::Bir);
-    match chiba_lower::to_bir(source, &UnitDeclarations::new(db, version.unit(db))) {
-        Ok(lowered) => Ok(version.followed_by(db, Ir::Bir(Arc::new(lowered)))),
-        Err(error) => Err(Fault::TooLarge { function: error.function, message: error.message }.into()),
+    if source.hook() != Hook::BeforeBir {
+        return Ok(version);
     }
+    let declarations = UnitDeclarations::new(db, version.unit(db));
+    let ir = disk::recall_or_run(db, Key::of(db, Kind::Bir, || source.digest()), &declarations, || {
+        let Ir::Cir(source) = source.unpack() else { unreachable!("its hook is before BIR") };
+        report(db, version.scc(db), StepKind::Bir);
+        match chiba_lower::to_bir(&source, &declarations) {
+            Ok(lowered) => Ok(Packed::new(Ir::Bir(Arc::new(lowered)))),
+            Err(error) => Err(Fault::TooLarge { function: error.function, message: error.message }),
+        }
+    })?;
+    Ok(version.followed_by(db, ir))
 }
 
 #[salsa::tracked]
 fn entry_bir(db: &dyn Db, unit: Unit) -> Result<Version<'_>, Exit> {
     let start = db.shared().options.start(db).as_ref().ok_or(Fault::Broken)?;
-    let ir = Ir::Bir(Arc::new(chiba_lower::entry_unit(&start.statics, &start.entry, &start.result)));
-    report(db, ir.members().into(), StepKind::Bir);
+    let ir = disk::recall_or_run(db, Key::of(db, Kind::EntryBir, || start), &UnitDeclarations::new(db, unit), || {
+        let ir = Packed::new(Ir::Bir(Arc::new(chiba_lower::entry_unit(&start.statics, &start.entry, &start.result))));
+        report(db, ir.members().clone(), StepKind::Bir);
+        Ok::<_, Fault>(ir)
+    })?;
     Ok(Version::new(db, unit, None, ir))
 }
 
@@ -122,6 +145,8 @@ pub(crate) struct Lowered<'db> {
     pub trail: Trail,
     /// What it needs of other units besides the callees of its last IR and of its artifacts.
     also_needs: Vec<Symbol>,
+    /// Its last IR, or else the last that a plugin was offered.
+    last: Option<Version<'db>>,
 }
 
 impl<'db> Lowered<'db> {
@@ -129,7 +154,7 @@ impl<'db> Lowered<'db> {
     pub fn demands(&self, db: &'db dyn Db) -> impl Iterator<Item = &Symbol> {
         self.end
             .iter()
-            .flat_map(|&version| callees(db, version))
+            .flat_map(|&version| &uses(db, version).callees)
             .chain(&self.also_needs)
             .chain(self.artifact_calls(|_| true))
     }
@@ -137,7 +162,12 @@ impl<'db> Lowered<'db> {
     /// Those that machine code calls. What other artifacts call is their plugin's concern.
     pub fn native_calls(&self, db: &'db dyn Db) -> impl Iterator<Item = &Symbol> {
         let of_objects = self.artifact_calls(|taken| taken.object.is_some());
-        self.end.iter().flat_map(|&version| callees(db, version)).chain(&self.also_needs).chain(of_objects)
+        self.end.iter().flat_map(|&version| &uses(db, version).callees).chain(&self.also_needs).chain(of_objects)
+    }
+
+    /// The statics that it reads. A take-over is taken to read what it was given.
+    pub fn statics(&self, db: &'db dyn Db) -> &'db [Path] {
+        self.last.map_or(&[], |version| &uses(db, version).statics)
     }
 
     fn artifact_calls(&self, counts: fn(&TakenOver) -> bool) -> impl Iterator<Item = &Symbol> {
@@ -157,7 +187,7 @@ pub(crate) fn lower_within<'db>(db: &'db dyn Db, unit: Unit, passed: Option<&Pas
     let mut also_needs = Vec::new();
     match &end {
         Err(Exit::MemberOf(leader)) => also_needs.push(leader.clone()),
-        Err(Exit::Waiting(waiting)) => also_needs.extend(callees_of(&waiting.1.ir)),
+        Err(Exit::Waiting(waiting)) => also_needs.extend(callees_of(&waiting.1.ir.unpack())),
         Err(Exit::Blocked(needs)) => also_needs.extend_from_slice(needs),
         _ => {}
     }
@@ -165,32 +195,7 @@ pub(crate) fn lower_within<'db>(db: &'db dyn Db, unit: Unit, passed: Option<&Pas
     if is_entry(db, unit) {
         also_needs.extend(Helper::ALL.iter().map(|helper| helper.symbol()));
     }
-    Lowered { end, trail: walk.trail, also_needs }
-}
-
-/// The statics that a unit reads after its plugins. A take-over is taken to read what it was given.
-#[salsa::tracked]
-pub(crate) fn statics_read(db: &dyn Db, unit: Unit) -> Vec<chiba_ir::Path> {
-    let mut walk = Walk::new(db, unit);
-    let mut paths = Vec::new();
-    match walk.bir_after(Through::All).ok().or(walk.offered).map(|version| version.ir(db)) {
-        Some(Ir::Cir(unit)) => unit.functions.iter().for_each(|function| {
-            function.body.walk(&mut |expr| {
-                if let chiba_ir::cir::ExprKind::Static(path) = &expr.kind {
-                    paths.push(path.clone());
-                }
-            });
-        }),
-        Some(Ir::Bir(unit)) => {
-            for inst in unit.functions.iter().flat_map(|function| &function.blocks).flat_map(|block| &block.insts) {
-                if let chiba_ir::bir::Op::GlobalGet(path) = &inst.op {
-                    paths.push(path.clone());
-                }
-            }
-        }
-        None => {}
-    }
-    paths
+    Lowered { last: end.clone().ok().or(walk.offered), end, trail: walk.trail, also_needs }
 }
 
 fn callees_of(ir: &Ir) -> Vec<Symbol> {
@@ -200,9 +205,27 @@ fn callees_of(ir: &Ir) -> Vec<Symbol> {
     }
 }
 
+#[derive(PartialEq, Eq)]
+struct Uses {
+    callees: Box<[Symbol]>,
+    statics: Box<[Path]>,
+}
+
 #[salsa::tracked]
-fn callees<'db>(db: &'db dyn Db, version: Version<'db>) -> Vec<Symbol> {
-    callees_of(version.ir(db))
+fn uses<'db>(db: &'db dyn Db, version: Version<'db>) -> Uses {
+    let (ir, mut statics) = (version.ir(db).unpack(), Vec::new());
+    match &ir {
+        Ir::Cir(unit) => unit.walk(&mut |expr| {
+            if let ExprKind::Static(path) = &expr.kind {
+                statics.push(path.clone());
+            }
+        }),
+        Ir::Bir(unit) => {
+            let read = |op: &Op| if let Op::GlobalGet(path) = op { Some(path.clone()) } else { None };
+            statics.extend(unit.insts().filter_map(|inst| read(&inst.op)));
+        }
+    }
+    Uses { callees: callees_of(&ir).into(), statics: statics.into() }
 }
 
 #[derive(PartialEq, Eq)]
@@ -213,18 +236,38 @@ pub(crate) struct Lir {
 
 #[salsa::tracked]
 pub(crate) fn lir<'db>(db: &'db dyn Db, version: Version<'db>) -> Lir {
-    let Ir::Bir(source) = version.ir(db) else { unreachable!("LIR is made from BIR") };
+    let Ir::Bir(source) = version.ir(db).unpack() else { unreachable!("LIR is made from BIR") };
     let scc = version.scc(db);
     report(db, scc.clone(), StepKind::Lir);
-    Lir { scc, unit: chiba_lower::to_lir(source) }
+    Lir { scc, unit: chiba_lower::to_lir(&source) }
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Compiled {
+    pub code: Arc<Code>,
+    /// Where the cache has it, if there is one.
+    pub key: Option<Key>,
+}
+
+impl Compiled {
+    pub fn recall(db: &dyn Db, key: Key) -> Option<Self> {
+        Some(Self { code: key.recall(db)?, key: Some(key) })
+    }
 }
 
 #[salsa::tracked]
-pub(crate) fn code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Arc<Code>, Arc<Fault>> {
+pub(crate) fn code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Compiled, Arc<Fault>> {
+    let level = db.shared().options.opt_level(db);
+    let key = Key::of(db, Kind::Code, || (version.ir(db).digest(), level));
+    if let Some(recalled) = key.and_then(|key| Compiled::recall(db, key)) {
+        return Ok(recalled);
+    }
     let Lir { scc, unit } = lir(db, version);
     report(db, scc.clone(), StepKind::Code);
     let too_large = |error: chiba_native::CodegenError| {
         Arc::new(Fault::TooLarge { function: version.unit(db).symbol(db).clone(), message: error.to_string() })
     };
-    chiba_native::compile(unit, db.shared().options.opt_level(db)).map(Arc::new).map_err(too_large)
+    let code = Arc::new(chiba_native::compile(unit, level).map_err(too_large)?);
+    key.into_iter().for_each(|key| key.remember(db, &code));
+    Ok(Compiled { code, key })
 }

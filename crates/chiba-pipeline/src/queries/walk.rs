@@ -80,7 +80,7 @@ impl<'db, 'a> Walk<'db, 'a> {
             if let (Some(passed), Some(asked)) = (self.passed, &invocation.asked)
                 && let Some(unready) = first_unready(db, plugin, asked, passed)
             {
-                return Err(Exit::Blocked([unready].into_iter().chain(callees_of(version.ir(db))).collect()));
+                return Err(Exit::Blocked([unready].into_iter().chain(callees_of(&version.ir(db).unpack())).collect()));
             }
             self.trail.warnings.extend(invocation.trail.warnings.iter().cloned());
             self.trail.take_overs.extend(invocation.trail.take_overs.iter().cloned());

@@ -58,7 +58,7 @@ impl Need {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Obligation {
     pub need: Need,
     /// In terms of the definition's type parameters.

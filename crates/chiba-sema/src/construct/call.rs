@@ -12,7 +12,7 @@ use crate::infer::{CallParts, Meaning, peel_type_args};
 use crate::names::Global;
 use crate::ty::Known;
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
     pub(super) fn call(&mut self, id: ExprId, ty: Type) -> Expr {
         let CallParts { callee, args } = CallParts::of(self.body, id);
         let (path, _) = peel_type_args(self.body, self.resolution, callee);

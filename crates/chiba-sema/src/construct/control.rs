@@ -8,7 +8,7 @@ use super::{Builder, node};
 use crate::infer::Meaning;
 use crate::names::Res;
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
     pub(super) fn block(
         &mut self,
         written: &[surface::Statement],

@@ -11,7 +11,7 @@ use crate::infer::{Meaning, constant, peel_type_args};
 use crate::names::Res;
 use crate::ty::Known;
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
     /// An expression, converted as its use requires.
     pub(super) fn expr(&mut self, id: ExprId) -> Expr {
         let mut value = self.piped.remove(&id).unwrap_or_else(|| self.unconverted(id));

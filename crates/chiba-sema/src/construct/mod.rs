@@ -16,13 +16,14 @@ mod plans;
 mod probes;
 mod snippets;
 
+use chiba_digest::{Digest, Digester};
 use chiba_ir::cir::{self, FunctionKind, LocalId, LoopId, Origin, Param};
 use chiba_ir::{Symbol, Type};
 use chiba_syntax::surface::{Body, ExprId, ItemKind, Site};
 use rustc_hash::FxHashMap;
 
 pub use plans::{Plan, Role, package_of, plan};
-pub use probes::UnitDeclarations;
+pub use probes::{Answers, UnitDeclarations};
 pub use snippets::{snippet, snippet_path};
 
 use self::plans::Member;
@@ -43,14 +44,34 @@ impl Origins {
     }
 }
 
+/// A query of its own, since only a diagnostic needs it.
+#[salsa::tracked]
+pub fn origins(db: &dyn Db, unit: Unit) -> Option<Origins> {
+    let Plan::Build(_, members) = plan(db, unit) else { return None };
+    Some(construct(db, members, &UnitDeclarations::new(db, unit))?.1)
+}
+
+/// A digest of all that [`construct`] reads, apart from what it asks of its declarations.
+pub fn recipe<'db>(db: &'db dyn Db, members: &[Member<'db>]) -> Digest {
+    let mut digester = Digester::default();
+    for &Member { item, ref symbol } in members {
+        digester.add(&(symbol, item.header(db), &signature(db, item).convention, scheme(db, item)));
+        digester.add(&item.body(db).as_ref().map(|body| (body, resolution(db, item), inference(db, item))));
+    }
+    digester.digest()
+}
+
 /// Gives `None` if the unit leans on a type that has an error. Call it from a query.
-pub fn construct<'db>(db: &'db dyn Db, unit: Unit, members: &[Member<'db>]) -> Option<(cir::Unit, Origins)> {
-    let declarations = UnitDeclarations::new(db, unit);
+pub fn construct<'db>(
+    db: &'db dyn Db,
+    members: &[Member<'db>],
+    declarations: &UnitDeclarations<'db>,
+) -> Option<(cir::Unit, Origins)> {
     let (mut functions, mut origins) = (Vec::new(), Origins::default());
     for member in members {
         let mut function = match signature(db, member.item).convention.implementation {
-            Implementation::Generated(kind) => generated::function(kind, &member.symbol, &declarations)?,
-            _ => Builder::new(db, member, &declarations)?.function(db, member)?,
+            Implementation::Generated(kind) => generated::function(kind, &member.symbol, declarations)?,
+            _ => Builder::new(db, member, declarations)?.function(db, member)?,
         };
         // Until here, an origin is the number of a source expression.
         let mut exprs = Vec::new();
@@ -64,12 +85,12 @@ pub fn construct<'db>(db: &'db dyn Db, unit: Unit, members: &[Member<'db>]) -> O
     Some((cir::Unit::new(functions), origins))
 }
 
-struct Builder<'a> {
+struct Builder<'a, 'db> {
     body: &'a Body,
     resolution: &'a Resolution,
     inference: &'a Inference,
     type_args: &'a [Type],
-    declarations: &'a UnitDeclarations<'a>,
+    declarations: &'a UnitDeclarations<'db>,
     /// The local of each pattern that binds one.
     bindings: Vec<LocalId>,
     locals: node::Locals,
@@ -83,8 +104,8 @@ struct Builder<'a> {
     is_incomplete: bool,
 }
 
-impl<'a> Builder<'a> {
-    fn new(db: &'a dyn Db, member: &'a Member<'a>, declarations: &'a UnitDeclarations<'a>) -> Option<Self> {
+impl<'a, 'db> Builder<'a, 'db> {
+    fn new(db: &'db dyn Db, member: &'a Member<'db>, declarations: &'a UnitDeclarations<'db>) -> Option<Self> {
         let body = member.item.body(db).as_deref()?;
         Some(Self {
             body,
@@ -102,7 +123,7 @@ impl<'a> Builder<'a> {
         })
     }
 
-    fn function(mut self, db: &'a dyn Db, member: &Member<'a>) -> Option<cir::Function> {
+    fn function(mut self, db: &'db dyn Db, member: &Member<'db>) -> Option<cir::Function> {
         let (header, scheme, body) = (member.item.header(db), scheme(db, member.item), self.body);
         let types: Vec<Type> = scheme.params.iter().map(|ty| self.ty(ty)).collect();
         let (mut params, unpacking) = self.params(body.params.iter().copied().zip(types), body.root);

@@ -10,7 +10,7 @@ use super::{Builder, library, node};
 use crate::infer::Meaning;
 use crate::ty::Known;
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
     pub(super) fn unary(&mut self, op: surface::UnaryOp, operand: ExprId) -> Expr {
         let op = if op == surface::UnaryOp::Neg { UnaryOp::Neg } else { UnaryOp::Not };
         unary(op, self.expr(operand))

@@ -6,7 +6,7 @@ use chiba_syntax::surface::{ExprId, Pat, PatId};
 
 use super::Builder;
 
-impl Builder<'_> {
+impl Builder<'_, '_> {
     /// Gives the parameters, and the `let`s that take apart those that are more than a name.
     pub(super) fn params(
         &mut self,

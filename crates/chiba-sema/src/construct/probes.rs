@@ -6,8 +6,11 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use chiba_digest::Digest;
 use chiba_ir::{Declarations, Field, Layout, NamedType, Path, Signature, Symbol, Type, Variant};
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
 use super::library;
 use crate::checks::{Prover, display_method};
@@ -22,34 +25,78 @@ use crate::ty::Ty;
 pub struct UnitDeclarations<'db> {
     db: &'db dyn Db,
     unit: Unit,
-    signatures: RefCell<FxHashMap<Symbol, &'db Option<Signature>>>,
-    layouts: RefCell<FxHashMap<NamedType, &'db Option<Arc<Layout>>>>,
+    /// In the order in which they were first asked.
+    asked: RefCell<IndexMap<Question, Answer<'db>, FxBuildHasher>>,
 }
+
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+enum Question {
+    Signature(Symbol),
+    StaticType(Path),
+    Layout(NamedType),
+    Display(Type),
+}
+
+#[derive(Clone, Copy, Hash)]
+enum Answer<'db> {
+    Signature(&'db Option<Signature>),
+    StaticType(&'db Option<Type>),
+    Layout(&'db Option<Arc<Layout>>),
+    Display(&'db Option<Symbol>),
+}
+
+/// What a step asked, each with the digest of its answer. The step's result holds while the answers do.
+#[derive(Serialize, Deserialize)]
+pub struct Answers(Vec<(Question, Digest)>);
 
 impl<'db> UnitDeclarations<'db> {
     pub fn new(db: &'db dyn Db, unit: Unit) -> Self {
-        Self { db, unit, signatures: RefCell::default(), layouts: RefCell::default() }
+        Self { db, unit, asked: RefCell::default() }
+    }
+
+    /// All that it has said so far.
+    pub fn answers(&self) -> Answers {
+        Answers(self.asked.borrow().iter().map(|(question, answer)| (question.clone(), Digest::of(answer))).collect())
+    }
+
+    /// Asks again, up to the first answer that differs. The step itself would have asked just those.
+    pub fn agrees_with(&self, answers: Answers) -> bool {
+        answers.0.into_iter().all(|(question, digest)| Digest::of(&self.ask(question)) == digest)
+    }
+
+    fn ask(&self, question: Question) -> Answer<'db> {
+        let Self { db, unit, .. } = *self;
+        *self.asked.borrow_mut().entry(question).or_insert_with_key(|question| match question.clone() {
+            Question::Signature(function) => Answer::Signature(signature(db, SymbolProbe::new(db, unit, function))),
+            Question::StaticType(path) => {
+                Answer::StaticType(static_type(db, SymbolProbe::new(db, unit, Symbol::new(path))))
+            }
+            Question::Layout(ty) => Answer::Layout(layout(db, TypeProbe::new(db, unit, Type::Named(Arc::new(ty))))),
+            Question::Display(ty) => Answer::Display(display(db, TypeProbe::new(db, unit, ty))),
+        })
     }
 
     /// The `to_string` of a type, for generic code.
     pub(super) fn display(&self, ty: &Type) -> Option<Symbol> {
-        display(self.db, TypeProbe::new(self.db, self.unit, ty.clone())).clone()
+        if let Answer::Display(method) = self.ask(Question::Display(ty.clone())) { method.clone() } else { None }
     }
 }
 
 impl Declarations for UnitDeclarations<'_> {
     fn signature(&self, function: &Symbol) -> Option<Signature> {
-        let ask = || signature(self.db, SymbolProbe::new(self.db, self.unit, function.clone()));
-        self.signatures.borrow_mut().entry(function.clone()).or_insert_with(ask).clone()
+        if let Answer::Signature(found) = self.ask(Question::Signature(function.clone())) {
+            found.clone()
+        } else {
+            None
+        }
     }
 
     fn static_type(&self, path: &Path) -> Option<Type> {
-        static_type(self.db, SymbolProbe::new(self.db, self.unit, Symbol::new(path.clone()))).clone()
+        if let Answer::StaticType(ty) = self.ask(Question::StaticType(path.clone())) { ty.clone() } else { None }
     }
 
     fn layout(&self, ty: &NamedType) -> Option<Arc<Layout>> {
-        let ask = || layout(self.db, TypeProbe::new(self.db, self.unit, Type::Named(Arc::new(ty.clone()))));
-        self.layouts.borrow_mut().entry(ty.clone()).or_insert_with(ask).clone()
+        if let Answer::Layout(layout) = self.ask(Question::Layout(ty.clone())) { layout.clone() } else { None }
     }
 }
 

@@ -57,13 +57,13 @@ pub fn snippet(db: &dyn Db, unit: Unit) -> Result<Arc<cir::Function>, String> {
     }
     let is_template = args.len() > type_args.len();
     let members = [Member { item, symbol: Symbol::instance(name, args) }];
-    let constructed = (problems.health == Health::Sound).then(|| construct(db, unit, &members)).flatten();
+    let declarations = UnitDeclarations::new(db, unit);
+    let constructed = (problems.health == Health::Sound).then(|| construct(db, &members, &declarations)).flatten();
     let (mut ir, _) =
         constructed.ok_or("it uses something that has an error, or interpolates a value of a generic type")?;
     // Nothing else has held the type arguments to what the body needs of them.
     if !is_template {
-        ir.verify(&UnitDeclarations::new(db, unit))
-            .map_err(|fault| format!("it does not fit these types: {}", fault.message))?;
+        ir.verify(&declarations).map_err(|fault| format!("it does not fit these types: {}", fault.message))?;
     }
     Ok(Arc::new(ir.functions.remove(0)))
 }

@@ -14,7 +14,7 @@ use crate::names::{Lookup, TypeReader, Want, scope};
 use crate::reads::Reader;
 use crate::ty::{Head, Known, Prim, Ty};
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Signature {
     /// The receiver's type parameters, then the function's own.
     pub generics: Vec<Name>,
@@ -38,7 +38,7 @@ impl Signature {
 }
 
 /// How a call is made.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Convention {
     pub implementation: Implementation,
     /// It has a hidden last parameter, the name of the calling definition, for its traps.
@@ -46,7 +46,7 @@ pub(crate) struct Convention {
     pub needs_unsafe: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Implementation {
     Body,
     Generated(Generated),
@@ -61,14 +61,14 @@ impl Implementation {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Builtin {
     Intrinsic(Intrinsic),
     Unary(UnaryOp),
 }
 
 /// A function whose body follows from its type argument's structure.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Generated {
     Equals,
     Hash,

@@ -1,5 +1,7 @@
 //! The members of a declared type.
 
+use std::hash::{Hash, Hasher};
+
 use chiba_syntax::surface::{FieldDecl, Integrity, ItemKind, Name, SendMark, VariantDecl, Visibility};
 use rustc_hash::FxHashMap;
 
@@ -20,7 +22,7 @@ pub(crate) struct TypeDef {
     pub problems: Problems,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Shape {
     Record(Vec<FieldDef>),
     Data(Vec<VariantDef>),
@@ -29,18 +31,25 @@ pub(crate) enum Shape {
     Opaque,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct FieldDef {
     pub name: Name,
     pub visibility: Visibility,
     pub ty: Ty,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct VariantDef {
     pub name: Name,
     pub visibility: Visibility,
     pub payload: Vec<Ty>,
+}
+
+impl Hash for TypeDef {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self { arity, shape, by_name: _, problems } = self;
+        (arity, shape, problems).hash(state);
+    }
 }
 
 impl TypeDef {

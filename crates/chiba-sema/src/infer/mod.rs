@@ -16,8 +16,10 @@ mod pattern;
 mod record;
 mod table;
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use chiba_digest::InOrder;
 use chiba_syntax::surface::{self, Body, ExprId, Function, Integrity, ItemKind, Name, PatId, Site};
 use rustc_hash::FxHashMap;
 
@@ -41,7 +43,7 @@ use crate::ty::Ty;
 pub(crate) const TO_STRING: &str = "to_string";
 
 /// The full type of a function or a static.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Scheme {
     /// The written type parameters, then those that inference left open.
     pub generics: Vec<Name>,
@@ -72,6 +74,28 @@ pub(crate) struct Inference {
     pub problems: Problems,
 }
 
+impl Hash for Inference {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self {
+            scheme,
+            expr_types,
+            pat_types,
+            meanings,
+            coercions,
+            displays,
+            variants,
+            callees,
+            statics,
+            needs,
+            matches,
+            irrefutable,
+            problems,
+        } = self;
+        (scheme, expr_types, pat_types, InOrder(meanings), InOrder(coercions), InOrder(displays)).hash(state);
+        (InOrder(variants), callees, statics, needs, matches, irrefutable, problems).hash(state);
+    }
+}
+
 impl Inference {
     pub fn expr_type(&self, expr: ExprId) -> &Ty {
         &self.expr_types[expr.0 as usize]
@@ -83,7 +107,7 @@ impl Inference {
 }
 
 /// What an expression turned out to be, where its form does not say.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Meaning {
     /// An index into [`Inference::callees`].
     Function(usize),
@@ -97,7 +121,7 @@ pub(crate) enum Meaning {
     DropsValues,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Callee {
     pub id: ItemId,
     pub type_args: Vec<Ty>,

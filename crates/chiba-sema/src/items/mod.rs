@@ -9,6 +9,7 @@ use chiba_ir::Path;
 use chiba_syntax::Span;
 use chiba_syntax::surface::{self, Import, Integrity, Name, SourceMap, Visibility};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 pub(crate) use collect::collected;
 
@@ -17,7 +18,7 @@ use crate::diagnostic::{Diagnostic, Place};
 use crate::reads::{Owner, Reader};
 
 /// The stable identity of an item: its namespace, then its name or `Type.method`.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ItemId {
     path: Path,
     namespace_len: u32,
@@ -98,7 +99,7 @@ impl Source {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Dialect {
     Ordinary,
     NoPrelude,
@@ -114,7 +115,7 @@ pub struct Imports {
     pub integrity: Integrity,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Class {
     Function,
     Method,
@@ -123,7 +124,7 @@ pub(crate) enum Class {
 }
 
 /// What name resolution knows of an item.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Declared {
     pub id: ItemId,
     pub class: Class,
@@ -131,7 +132,7 @@ pub(crate) struct Declared {
     pub constructors: Vec<Constructor>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Constructor {
     pub ty: ItemId,
     pub name: Name,

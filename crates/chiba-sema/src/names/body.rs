@@ -1,5 +1,8 @@
 //! Binds the names of a body: locals, loops, and the types that are written in it.
 
+use std::hash::{Hash, Hasher};
+
+use chiba_digest::InOrder;
 use chiba_syntax::surface::{Body, Expr, ExprId, Ident, Integrity, Name, Pat, PatId, Site, Statement, TypeExpr};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,7 +17,7 @@ use crate::reads::Reader;
 use crate::ty::Ty;
 
 /// What an expression refers to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Res {
     /// Nothing, or something that only its operand's type can tell.
     None,
@@ -27,7 +30,7 @@ pub(crate) enum Res {
     Loop(ExprId),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Global {
     Function(ItemId),
     Static(ItemId),
@@ -50,6 +53,14 @@ pub(crate) struct Resolution {
     /// The namespaces that the body's own `use` statements import from.
     pub method_sources: Vec<Name>,
     pub problems: Problems,
+}
+
+impl Hash for Resolution {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self { exprs, globals, patterns, types, loops_with_breaks, member_names, method_sources, problems } = self;
+        (exprs, globals, InOrder(patterns), InOrder(types), InOrder(loops_with_breaks)).hash(state);
+        (InOrder(member_names), method_sources, problems).hash(state);
+    }
 }
 
 impl Resolution {

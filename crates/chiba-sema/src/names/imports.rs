@@ -1,5 +1,8 @@
 //! The imports of a region, resolved once for all of its items.
 
+use std::hash::{Hash, Hasher};
+
+use chiba_digest::InOrder;
 use chiba_syntax::surface::{Import, ImportKind, Integrity, Name, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +14,7 @@ use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::{Dialect, Region};
 use crate::reads::Reader;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Scope {
     /// The region's own namespace and imports, then those around it.
     pub layers: Vec<(Name, Imported)>,
@@ -28,6 +31,13 @@ pub(crate) struct Imported {
     /// Every namespace that is imported from, whose methods are thereby visible.
     pub sources: Vec<Name>,
     pub integrity: Integrity,
+}
+
+impl Hash for Imported {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Self { named, globs, sources, integrity } = self;
+        (InOrder(named), globs, sources, integrity).hash(state);
+    }
 }
 
 impl Scope {

@@ -7,7 +7,7 @@ use crate::items::{Class, Constructor, Declared};
 use crate::reads::Reader;
 use crate::ty::Head;
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Binding {
     Item(Declared),
     Constructor(Constructor),

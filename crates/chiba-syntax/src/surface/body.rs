@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use super::{Attribute, ExprId, Ident, Name, PatId, TypeExpr};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Body {
     /// One pattern for each parameter of the item.
     pub params: Vec<PatId>,
@@ -29,7 +29,7 @@ impl Index<PatId> for Body {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Literal {
     /// A `-` directly before an integer literal is part of it. `magnitude` is `None` beyond 64 bits.
     Int {
@@ -51,13 +51,13 @@ pub enum Literal {
     Atom(Name),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Sign {
     Plus,
     Minus,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum NumberSuffix {
     I8,
     I16,
@@ -73,7 +73,7 @@ pub enum NumberSuffix {
     F64,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Expr {
     /// Left by a syntax error.
     Missing,
@@ -187,34 +187,34 @@ pub enum Expr {
 }
 
 /// An argument is an expression wherever it can be read as one; see [`Body::as_type`].
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum BracketArg {
     Expr(ExprId),
     Type(TypeExpr),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Lambda {
     pub params: Vec<(PatId, Option<TypeExpr>)>,
     pub result: Option<TypeExpr>,
     pub body: ExprId,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Statement {
     Let { pattern: PatId, ty: Option<Box<TypeExpr>>, value: ExprId },
     Use(Box<super::Import>),
     Expr(ExprId),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Arm {
     pub pattern: PatId,
     pub guard: Option<ExprId>,
     pub body: ExprId,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ResetKind {
     OneShot,
     MultiShot,
@@ -248,7 +248,7 @@ pub enum BinaryOp {
     Or,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Pat {
     /// Left by a syntax error.
     Missing,

@@ -2,14 +2,14 @@
 
 use super::{Bound, Ident, Integrity, Literal, Name, Site, TypeExpr};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Visibility {
     Public,
     Private,
 }
 
 /// One imported name or glob: `use a.{f, g}` makes two.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Import {
     pub attributes: Vec<Attribute>,
     /// Public for `public use`.
@@ -20,26 +20,26 @@ pub struct Import {
     pub site: Site,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ImportKind {
     Named,
     Glob,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Attribute {
     /// The whole name, such as `a::b`.
     pub name: Ident,
     pub args: Vec<AttributeArg>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct AttributeArg {
     pub kind: AttributeArgKind,
     pub site: Site,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum AttributeArgKind {
     Name(Name),
     Literal(Literal),
@@ -49,7 +49,7 @@ pub enum AttributeArgKind {
     Table(Vec<(Name, AttributeArg)>),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Item {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
@@ -60,13 +60,13 @@ pub struct Item {
     pub integrity: Integrity,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct GenericParam {
     pub name: Ident,
     pub bounds: Vec<Bound>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum ItemKind {
     Function(Function),
     Static {
@@ -89,7 +89,7 @@ pub enum ItemKind {
     Interface,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Function {
     pub receiver: Option<Receiver>,
     pub params: Vec<Param>,
@@ -98,27 +98,27 @@ pub struct Function {
 }
 
 /// The `a.Box[T: Bound]` of `def a.Box[T: Bound].map`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Receiver {
     pub path: Vec<Ident>,
     pub args: Vec<ReceiverArg>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ReceiverArg {
     pub ty: TypeExpr,
     pub bounds: Vec<Bound>,
 }
 
 /// A parameter's place in the signature. Its pattern belongs to the body.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Param {
     pub kind: ParamKind,
     pub ty: Option<TypeExpr>,
     pub site: Site,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ParamKind {
     SelfValue,
     /// A name or `_`.
@@ -127,13 +127,13 @@ pub enum ParamKind {
     Pattern,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Extern {
     pub abi: Ident,
     pub symbol: Ident,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct FieldDecl {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
@@ -142,7 +142,7 @@ pub struct FieldDecl {
     pub ty: TypeExpr,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct VariantDecl {
     pub attributes: Vec<Attribute>,
     pub visibility: Visibility,
@@ -150,14 +150,14 @@ pub struct VariantDecl {
     pub payload: Vec<PayloadDecl>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct PayloadDecl {
     pub attributes: Vec<Attribute>,
     pub name: Option<Ident>,
     pub ty: TypeExpr,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum SendMark {
     Send(Site),
     NotSend(Site),

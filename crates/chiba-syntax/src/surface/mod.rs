@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 pub use body::*;
 pub use item::*;
+use serde::{Deserialize, Serialize};
 pub use types::*;
 
 use crate::Span;
@@ -22,17 +23,17 @@ use crate::Span;
 pub type Name = smol_str::SmolStr;
 
 /// A part of an item that is neither an expression nor a pattern.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct NodeId(pub u32);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ExprId(pub u32);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PatId(pub u32);
 
 /// A place in an item, or in the imports of a [`Region`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Site {
     Node(NodeId),
     Expr(ExprId),
@@ -75,14 +76,14 @@ impl SourceMap {
 }
 
 /// A name where it is written.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Ident {
     pub name: Name,
     pub site: Site,
 }
 
 /// Whether the parser understood all of a construct. Later passes stay quiet about a damaged one.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub enum Integrity {
     #[default]
     Whole,

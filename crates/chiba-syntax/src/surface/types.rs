@@ -2,14 +2,14 @@
 
 use super::{Ident, Name, SendMark, Site};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct TypeExpr {
     pub kind: TypeKind,
     /// Different for each type expression of an item.
     pub site: Site,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum TypeKind {
     /// Left by a syntax error.
     Missing,
@@ -32,7 +32,7 @@ pub enum TypeKind {
     Marked(Box<TypeExpr>, SendMark),
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum FunctionKind {
     Plain,
     Cont1,
@@ -40,13 +40,13 @@ pub enum FunctionKind {
 }
 
 /// `{r | x: A}`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Row {
     pub name: Ident,
     pub members: Vec<(Ident, TypeExpr)>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Bound {
     Named(TypeExpr),
     Row(Row, Site),

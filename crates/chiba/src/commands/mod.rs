@@ -1,5 +1,6 @@
 //! Carries out a parsed command line.
 
+mod clean;
 mod emit;
 mod new;
 mod plugin;
@@ -28,31 +29,31 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
         | Command::Emit(_)
         | Command::RunModule { .. }
         | Command::New { .. }
+        | Command::Clean(_)
         | Command::Plugin(_) => Summary::OfDiagnostics,
     };
     let reporter = Arc::new(Reporter::new(&options, summary));
     let settings = Settings { options, catalog: catalog.clone(), process };
     match command {
         Command::New { name } => new::create(&name, &reporter),
+        Command::Clean(input) => clean::clean(input.path.as_deref(), &reporter),
         Command::Plugin(command) => plugin::execute(command, settings, &reporter),
         Command::RunModule { module, args } => {
             let ran = engine::read(&module).and_then(|module| engine::run(&module, &args));
             ran.unwrap_or_else(|problem| reporter.complain(&problem))
         }
         Command::Watch(task) => watch::watch(task, settings, reporter),
-        Command::Once(task) => OneShot { reporter, process, started }.perform(&task, settings),
-        Command::Emit(request) => OneShot { reporter: reporter.clone(), process, started }.build(
-            request.input.path.as_deref(),
-            settings,
-            |driver| emit::print(&request, driver, &reporter),
-        ),
+        Command::Once(task) => OneShot { reporter, started }.perform(&task, settings),
+        Command::Emit(request) => {
+            OneShot { reporter: reporter.clone(), started }
+                .build(request.input.path.as_deref(), settings, |driver| emit::print(&request, driver, &reporter))
+        }
     }
 }
 
 /// A command that builds once.
 struct OneShot {
     reporter: Arc<Reporter>,
-    process: Process,
     started: Instant,
 }
 
@@ -79,12 +80,9 @@ impl OneShot {
         };
         driver.reload(&mut Unwatched);
         let verdict = work(&mut driver);
+        driver.save();
         let status = self.reporter.finish(&verdict, Some(&driver.project), self.started);
-        if self.process == Process::Owned {
-            // Freeing a large program's database takes long, and the process is about to end.
-            std::mem::forget(driver);
-            chiba_plugin_process::kill_all();
-        }
+        driver.close();
         status
     }
 }

@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use chiba_cache::Store;
 use chiba_manifest::{PACKAGE_FILE, SOURCE_EXTENSION, WORKSPACE_FILE};
 use chiba_pipeline::{Cancelled, Diagnostic, Goal, Session};
 
@@ -21,6 +22,7 @@ use crate::project::{
     Change, Graph, Input, Kind, Lookout, ProcessPlugins, Project, Reading, Settings, Sources, Territory,
 };
 use crate::report::{Reporter, Verdict};
+use crate::{Process, cache};
 
 pub struct Driver {
     pub project: Project,
@@ -37,6 +39,7 @@ pub struct Driver {
     roots: BTreeMap<String, Root>,
     /// The roots of the last build.
     built: BTreeSet<String>,
+    cache: Option<Arc<Store>>,
     reporter: Arc<Reporter>,
 }
 
@@ -47,6 +50,7 @@ impl Driver {
         let sources = BTreeMap::from_iter((project.kind != Kind::Workspace).then(Default::default));
         let (cancellation, inputs, plugins, roots, built) = Default::default();
         Ok(Self {
+            cache: cache::open(&project, &settings.options)?,
             project,
             settings,
             cancellation,
@@ -148,6 +152,22 @@ impl Driver {
         Ok(Verdict::merged(reports))
     }
 
+    /// Leaves all that has been built to later processes.
+    pub fn save(&mut self) {
+        if let Some(cache) = &self.cache {
+            self.roots.values_mut().for_each(|root| root.session.save());
+            cache.flush();
+        }
+    }
+
+    pub fn close(self) {
+        if self.settings.process == Process::Owned {
+            // Freeing a large program's database takes long, and the process is about to end.
+            std::mem::forget(self);
+            chiba_plugin_process::kill_all();
+        }
+    }
+
     /// The sessions of the last build, with the names of their roots.
     pub fn sessions(&mut self) -> impl Iterator<Item = (&str, &mut Session)> {
         let built = self.roots.iter_mut().filter(|(name, _)| self.built.contains(*name));
@@ -184,7 +204,8 @@ impl Driver {
         let plan = self.settings.plan(graph, &self.project.kind, name)?;
         let mut root = match self.roots.remove(name) {
             Some(root) => root,
-            None => Root::new(self.settings.options.jobs(), self.reporter.clone()).map_err(|problem| vec![*problem])?,
+            None => Root::new(self.settings.options.jobs(), self.reporter.clone(), self.cache.clone())
+                .map_err(|problem| vec![*problem])?,
         };
         root.catch_up(&plan, self.settings.config(&plan), &self.sources);
         self.roots.insert(name.to_owned(), root);

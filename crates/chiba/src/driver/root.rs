@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
+use chiba_cache::Store;
 use chiba_pipeline::{Config, PackageName, Session};
 
 use crate::artifacts::ArtifactFolder;
@@ -24,8 +25,8 @@ pub struct Root {
 }
 
 impl Root {
-    pub fn new(jobs: NonZeroUsize, reporter: Arc<Reporter>) -> Result<Self, Problem> {
-        let session = Session::new(jobs, reporter).map_err(|cause| {
+    pub fn new(jobs: NonZeroUsize, reporter: Arc<Reporter>, cache: Option<Arc<Store>>) -> Result<Self, Problem> {
+        let session = Session::new(jobs, reporter, cache).map_err(|cause| {
             problem::error_with_help("io", format!("cannot start the compiler's threads: {cause}"), "try a lower `-j`")
         })?;
         let (config, artifacts, files) = Default::default();

@@ -6,7 +6,9 @@ use chiba_manifest::{
     BaseProfile, Chains, DEFAULT_FEATURES, DEFAULT_TIMEOUT, Enabled, Error, ErrorKind, Plugins, Selection,
     unify_features,
 };
-use chiba_pipeline::{Allocator, ChainEntry, Config, Diagnostic, Lowering, Optimization, PackageConfig, PackageName};
+use chiba_pipeline::{
+    Allocator, ChainEntry, Config, Diagnostic, Digest, Lowering, Optimization, PackageConfig, PackageName,
+};
 use chiba_plugin::Build;
 
 use super::Kind;
@@ -193,6 +195,7 @@ impl PackagePlan<'_> {
         let (_, chains) = self.chains.as_ref()?;
         let entry = |enabled: &Enabled<'_, Registered>| ChainEntry {
             plugin: enabled.plugin.plugin.clone(),
+            code: enabled.plugin.process.as_ref().map(|process| Digest::of(&process.code_hash())),
             args: enabled.args.clone(),
             timeout: enabled.timeout,
         };

@@ -25,6 +25,11 @@ use pace::Pace;
 use places::{Interests, Places};
 use stage::Stage;
 
+/// Saving takes time in step with the program, so it waits for a pause in the edits.
+const IDLE_BEFORE_SAVING: Duration = Duration::from_secs(1);
+/// How long a watch that is told to end waits for its build to stop and its cache to be saved.
+const PATIENCE_AT_END: Duration = Duration::from_secs(1);
+
 enum Message {
     Files(notify::Result<notify::Event>),
     /// Ends the listening that goes on during a build.
@@ -49,7 +54,11 @@ pub fn watch(task: Task, settings: Settings, reporter: Arc<Reporter>) -> Status 
     let _listening = interrupt::listen(end.clone());
     let mut builder =
         Builder { task, reporter: reporter.clone(), stage: stage.clone(), sender: sender.clone(), messages };
-    let spawned = thread::Builder::new().spawn(move || _ = end.send(bug::guard(|| builder.run(settings))));
+    let (alive, gone) = mpsc::channel::<Infallible>();
+    let spawned = thread::Builder::new().spawn(move || {
+        let _alive = alive;
+        _ = end.send(bug::guard(|| builder.run(settings)));
+    });
     if let Err(cause) = spawned {
         return reporter.finish(&Verdict::new(vec![*problem::no_thread(cause)]), None, started);
     }
@@ -57,6 +66,7 @@ pub fn watch(task: Task, settings: Settings, reporter: Arc<Reporter>) -> Status 
     stage.close();
     _ = sender.send(Message::Stop);
     chiba_plugin_process::kill_all();
+    _ = gone.recv_timeout(PATIENCE_AT_END);
     status
 }
 
@@ -72,8 +82,10 @@ impl Builder {
     fn run(&mut self, settings: Settings) -> Status {
         let started = Instant::now();
         match self.open(settings) {
-            Ok((driver, places)) => {
-                self.repeat(driver, places, started);
+            Ok((mut driver, places)) => {
+                self.repeat(&mut driver, places, started);
+                driver.save();
+                driver.close();
                 Status::Success
             }
             Err(problem) => self.reporter.finish(&Verdict::new(vec![*problem]), None, started),
@@ -92,21 +104,21 @@ impl Builder {
     }
 
     /// Goes on until it is told to stop, or nobody reads its output.
-    fn repeat(&mut self, mut driver: Driver, mut places: Places, mut started: Instant) -> Option<Infallible> {
-        places.reload(&mut driver);
+    fn repeat(&mut self, driver: &mut Driver, mut places: Places, mut started: Instant) -> Option<Infallible> {
+        places.reload(driver);
         let mut pace = Pace::default();
         while !self.reporter.is_stdout_closed() {
-            let (verdict, changes) = self.compile(&mut driver, &places.interests, pace.grace())?;
+            let (verdict, changes) = self.compile(driver, &places.interests, pace.grace())?;
             pace.record(&changes);
             let was_cancelled = verdict.is_none();
             if let Some(mut verdict) = verdict {
                 verdict.diagnostics.extend(places.warning.clone().into_iter().chain(pace.warning()));
-                self.conclude(&mut driver, verdict, started);
+                self.conclude(driver, verdict, started);
             }
             thread::sleep(pace.pause());
             started = Instant::now();
-            if self.catch_up(changes, None, &mut driver, &mut places)? == Change::Same && !was_cancelled {
-                started = self.await_change(&mut driver, &mut places)?;
+            if self.catch_up(changes, None, driver, &mut places)? == Change::Same && !was_cancelled {
+                started = self.await_change(driver, &mut places)?;
             }
         }
         None
@@ -147,8 +159,17 @@ impl Builder {
 
     /// Brings the driver up to date with the next change that calls for a build, and says when that was noticed.
     fn await_change(&self, driver: &mut Driver, places: &mut Places) -> Option<Instant> {
+        let mut saving_time = Some(Instant::now() + IDLE_BEFORE_SAVING);
         while !self.reporter.is_stdout_closed() {
-            let first = self.messages.recv().ok()?;
+            let wait = saving_time.map_or(Duration::MAX, |time| time.saturating_duration_since(Instant::now()));
+            let first = match self.messages.recv_timeout(wait) {
+                Err(RecvTimeoutError::Timeout) => {
+                    driver.save();
+                    saving_time = None;
+                    continue;
+                }
+                first => first.ok()?,
+            };
             let noticed = Instant::now();
             if self.catch_up(Changes::default(), Some(first), driver, places)? == Change::Changed {
                 return Some(noticed);

@@ -1,14 +1,18 @@
 //! The worklist of namespaces: names first, then the import graph, then types.
 
+mod saved;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use chiba_digest::Digest;
 use chiba_ir::{Path, Symbol};
-use chiba_sema::{Db as _, Diagnostic, Item, Namespace, SourceFile, Stamp, StaticInfo, Subject, Summary};
+use chiba_sema::{Db as _, Diagnostic, Item, Namespace, SourceFile, StaticInfo, Subject, Summary};
 use chiba_syntax::surface::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
+pub(crate) use self::saved::SavedNamespaces;
 use super::files::{Change, Contribution};
 use super::statics::StaticReads;
 use super::{Dirty, workers};
@@ -33,8 +37,8 @@ struct State {
     edges: Vec<Name>,
     /// Lower than that of any namespace which uses it, unless they are in one cycle.
     height: usize,
-    declared: Option<Stamp>,
-    inferred: Option<Stamp>,
+    declared: Option<Digest>,
+    inferred: Option<Digest>,
     summary: Summary,
 }
 
@@ -127,9 +131,16 @@ impl Namespaces {
             if self.state(namespace).declared.replace(stamp) != Some(stamp) {
                 dirty.add_readers(db, Subject::Declared(namespace));
             }
-            self.graph_is_stale |= self.state(namespace).edges != edges;
+            self.graph_is_stale |= self.state(namespace).edges != edges && !self.keeps_order(db, namespace, &edges);
             self.state(namespace).edges = edges;
         }
+    }
+
+    /// Whether the namespace is in no cycle and these edges all lead down, so that the graph need not be condensed.
+    fn keeps_order(&self, db: &Database, namespace: Namespace, edges: &[Name]) -> bool {
+        let height = self.states[&namespace].height;
+        let leads_down = |name| self.by_name.get(name).is_some_and(|other| self.states[other].height < height);
+        namespace.cycle(db).is_empty() && edges.iter().all(leads_down)
     }
 
     fn condense(&mut self, db: &mut Database, dirty: &mut Dirty) {
@@ -176,8 +187,16 @@ impl Namespaces {
 
     fn summarise(&mut self, db: &mut Database, namespaces: Vec<Namespace>) -> RootChanges {
         let summaries = workers::map(db, &namespaces, |db, &namespace| chiba_sema::summary(db, namespace).clone());
+        self.set_summaries(db, namespaces.into_iter().zip(summaries))
+    }
+
+    fn set_summaries(
+        &mut self,
+        db: &mut Database,
+        summaries: impl Iterator<Item = (Namespace, Summary)>,
+    ) -> RootChanges {
         let (mut roots, mut start_is_stale) = (RootChanges::default(), false);
-        for (namespace, new) in namespaces.into_iter().zip(summaries) {
+        for (namespace, new) in summaries {
             let old = &self.states[&namespace].summary;
             roots.removed.extend(old.roots.iter().filter(|root| new.roots.binary_search(root).is_err()).cloned());
             roots.added.extend(new.roots.iter().filter(|root| old.roots.binary_search(root).is_err()).cloned());

@@ -1,0 +1,72 @@
+//! The worklist of namespaces, as a checkpoint holds it.
+
+use chiba_digest::Digest;
+use chiba_ir::Path;
+use chiba_sema::Namespace;
+use chiba_syntax::surface::Name;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::{Contribution, Dirty, Namespaces, State, StaticReads};
+use crate::database::Database;
+use crate::queries::with_bytes;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedNamespaces {
+    list: Vec<SavedNamespace>,
+    reads_after_plugins: StaticReads,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedNamespace {
+    name: Name,
+    edges: Vec<Name>,
+    declared: Option<Digest>,
+    inferred: Option<Digest>,
+    /// `None` if a diagnostic in it names a file, and it must be made again.
+    summary: Option<ByteBuf>,
+}
+
+impl Namespaces {
+    /// Also gives the namespaces that were saved, in their order.
+    pub fn save(&self, db: &Database) -> (Vec<Namespace>, SavedNamespaces) {
+        let existing: Vec<Namespace> = self.all().filter(|namespace| !namespace.files(db).is_empty()).collect();
+        let save = |namespace: &Namespace| {
+            let State { edges, height: _, declared, inferred, summary } = &self.states[namespace];
+            SavedNamespace {
+                name: namespace.name(db).clone(),
+                edges: edges.clone(),
+                declared: *declared,
+                inferred: *inferred,
+                summary: with_bytes(summary, |bytes| ByteBuf::from(bytes)),
+            }
+        };
+        let list = existing.iter().map(save).collect();
+        (existing, SavedNamespaces { list, reads_after_plugins: self.reads_after_plugins.clone() })
+    }
+
+    /// Gives the namespaces in the order in which they were saved, and the definitions that are always lowered.
+    pub fn restore(
+        &mut self,
+        db: &mut Database,
+        files: Vec<Contribution>,
+        saved: SavedNamespaces,
+        dirty: &mut Dirty,
+    ) -> (Vec<Namespace>, Vec<Path>) {
+        let already_done = &mut Dirty::default();
+        self.apply(db, files, already_done);
+        let (mut namespaces, mut summaries) = (Vec::new(), Vec::new());
+        for SavedNamespace { name, edges, declared, inferred, summary } in saved.list {
+            let namespace = self.by_name[&name];
+            *self.state(namespace) = State { edges, declared, inferred, ..State::default() };
+            match summary.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
+                Some(summary) => summaries.push((namespace, summary)),
+                None => _ = dirty.namespaces.insert(namespace),
+            }
+            namespaces.push(namespace);
+        }
+        self.condense(db, already_done);
+        self.reads_after_plugins = saved.reads_after_plugins;
+        (namespaces, self.set_summaries(db, summaries.into_iter()).added)
+    }
+}
