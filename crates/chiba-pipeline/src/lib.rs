@@ -9,6 +9,7 @@ mod driver;
 mod queries;
 mod report;
 mod session;
+mod timing;
 
 pub use cancel::{Cancelled, Canceller};
 pub use chiba_digest::Digest;
@@ -19,3 +20,4 @@ pub use report::{
     PluginBlame, Scc, Severity, Step, StepKind,
 };
 pub use session::Session;
+pub use timing::{Span, Work};

@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Instant;
 
 use chiba_ir::Symbol;
 use chiba_plugin::recording::Recording;
 use chiba_plugin::{Artifact, Hook};
 
 use crate::config::PackageName;
+use crate::timing::Work;
 
 /// How far a build goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -114,6 +116,14 @@ pub trait Observer: Send + Sync {
 
     /// One of those pieces is done.
     fn advance(&self) {}
+
+    /// The time, if it wants to hear how long work takes.
+    fn clock(&self) -> Option<Instant> {
+        None
+    }
+
+    /// This thread has just ended `work`, which began when [`Self::clock`] gave `began`.
+    fn timed(&self, _work: Work, _began: Instant) {}
 }
 
 /// A file that a take-over produced.

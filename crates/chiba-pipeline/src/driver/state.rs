@@ -6,7 +6,7 @@ use chiba_digest::Digest;
 use chiba_ir::Symbol;
 
 use super::checkpoint::Checkpoint;
-use super::files::Files;
+use super::files::{Contribution, Files};
 use super::namespaces::{Namespaces, StartChange};
 use super::packages::{Packages, Reach};
 use super::take_overs::TakeOvers;
@@ -16,7 +16,8 @@ use super::{Dirty, diagnostics, statics};
 use crate::config::Config;
 use crate::database::{Database, Db};
 use crate::queries::{self, Crashes, Exit, Fault, Key, Kind};
-use crate::report::{Diagnostic, Goal, Severity};
+use crate::report::{Diagnostic, Goal, Phase, Severity};
+use crate::timing::{Span, Work};
 
 pub(crate) struct State {
     pub db: Database,
@@ -83,12 +84,13 @@ impl State {
 
     pub fn build(&mut self, goal: Goal) -> Vec<Diagnostic> {
         if goal == Goal::Syntax {
+            let _span = Span::begin(&*self.db.shared().observer, || Work::Phase(Phase::Parsing));
             let found = self.files.syntax_diagnostics(&self.db);
             return found.iter().map(|it| diagnostics::from_checker(&self.db, it)).collect();
         }
         let mut was_saved = self.progress == Progress::Saved;
         if std::mem::replace(&mut self.progress, Progress::Underway) == Progress::New {
-            self.restore();
+            self.timed(Work::Restoring, Self::restore);
             was_saved = true;
         }
         was_saved &= !self.files.have_changed();
@@ -97,19 +99,28 @@ impl State {
         self.packages.plugins.forget_timeouts(&self.db);
         self.dirty.units.extend(Crashes::forget(&mut self.db));
         self.dirty.units.extend(Crashes::forget_deadlocks(&mut self.db));
-        self.check();
-        self.lower();
-        self.reorder_statics();
+        let contributions = self.timed(Work::Phase(Phase::Parsing), |state| state.files.refresh(&state.db));
+        self.timed(Work::Phase(Phase::Checking), |state| state.check(contributions));
+        self.timed(Work::Phase(Phase::Lowering), |state| {
+            state.lower();
+            state.reorder_statics();
+        });
 
         was_saved &= self.follow_units() == 0;
         let mut found = self.diagnostics();
         if goal == Goal::Code && !has_errors(&found) {
-            let faults = self.units.compile(&self.db);
+            let faults = self.timed(Work::Phase(Phase::Generating), |state| state.units.compile(&state.db));
             found.extend(faults.iter().filter_map(|fault| diagnostics::from_fault(&self.db, fault, false)));
             was_saved &= self.follow_units() == 0;
         }
         self.progress = if was_saved { Progress::Saved } else { Progress::Done };
         found
+    }
+
+    fn timed<R>(&mut self, work: Work, run: impl FnOnce(&mut Self) -> R) -> R {
+        let observer = self.db.shared().observer.clone();
+        let _span = Span::begin(&*observer, || work);
+        run(self)
     }
 
     /// Tells those who keep track of the live units which have changed, and gives their number.
@@ -143,9 +154,8 @@ impl State {
         }
     }
 
-    fn check(&mut self) {
-        let Self { db, files, namespaces, units, dirty, .. } = self;
-        let contributions = files.refresh(db);
+    fn check(&mut self, contributions: Vec<Contribution>) {
+        let Self { db, namespaces, units, dirty, .. } = self;
         namespaces.apply(db, contributions, dirty);
         let roots = namespaces.check(db, dirty);
         roots.removed.into_iter().for_each(|path| units.remove_root(db, &Symbol::new(path)));

@@ -13,6 +13,7 @@ use super::judge::{Verdict, judge};
 use super::{Culprit, Fault, Packed, TakenOver, stored};
 use crate::database::{Db, PluginSlot, Runner};
 use crate::report::{FailedCall, OutcomeKind, Step, StepKind};
+use crate::timing::{Span, Work};
 
 /// A unit as a plugin gets it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -76,7 +77,12 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
 
     let given: Vec<(&Offer, Ir)> = offers.iter().map(|offer| (offer, offer.ir.unpack())).collect();
     let host = QueryHost::new(db, asker, runner, hook);
+    let span = Span::begin(&*db.shared().observer, || {
+        let sccs = offers.iter().map(|offer| offer.culprit(runner).scc()).collect();
+        Work::Call { plugin: runner.name.clone(), hook, sccs }
+    });
     let replies = replies_to(&given, args, runner, &host);
+    drop(span);
     if host.has_told_of_cancellation() {
         return unanswered();
     }

@@ -41,6 +41,7 @@ pub(crate) use walk::{Passed, Through, Walk, first_unready};
 
 use crate::database::{Db, Lane};
 use crate::report::{Scc, Step, StepKind};
+use crate::timing::{Span, Work};
 
 /// A unit's IR at one point on its way.
 #[salsa::tracked]
@@ -65,6 +66,13 @@ impl<'db> Version<'db> {
 
 fn report(db: &dyn Db, scc: Scc, kind: StepKind) {
     db.shared().observer.step(Step { scc, kind, reason: None });
+}
+
+/// Reports a step that lasts as long as the result.
+fn begin(db: &dyn Db, scc: Scc, kind: StepKind) -> Span<'_> {
+    let span = Span::begin(&*db.shared().observer, || Work::Step(scc.clone(), kind.clone()));
+    report(db, scc, kind);
+    span
 }
 
 /// An instance belongs to the package that defines the generic.
@@ -92,9 +100,13 @@ pub(crate) fn cir(db: &dyn Db, unit: Unit) -> Result<Constructed<'_>, Exit> {
     let (key, declarations) =
         (Key::of(db, Kind::Cir, || chiba_sema::recipe(db, members)), UnitDeclarations::new(db, unit));
     let ir = disk::recall_or_run(db, key, &declarations, || {
+        let began = db.shared().observer.clock();
         let (ir, _) = chiba_sema::construct(db, members, &declarations).ok_or(Fault::Broken)?;
         let ir = Packed::new(Ir::Cir(Arc::new(ir)));
         report(db, ir.members().clone(), StepKind::Cir);
+        if let Some(began) = began {
+            db.shared().observer.timed(Work::Step(ir.members().clone(), StepKind::Cir), began);
+        }
         Ok::<_, Fault>(ir)
     })?;
     Ok(Constructed { version: Version::new(db, unit, None, ir), role })
@@ -110,7 +122,7 @@ fn bir<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Version<'db>, Exit
     let declarations = UnitDeclarations::new(db, version.unit(db));
     let ir = disk::recall_or_run(db, Key::of(db, Kind::Bir, || source.digest()), &declarations, || {
         let Ir::Cir(source) = source.unpack() else { unreachable!("its hook is before BIR") };
-        report(db, version.scc(db), StepKind::Bir);
+        let _span = begin(db, version.scc(db), StepKind::Bir);
         match chiba_lower::to_bir(&source, &declarations) {
             Ok(lowered) => Ok(Packed::new(Ir::Bir(Arc::new(lowered)))),
             Err(error) => Err(Fault::TooLarge { function: error.function, message: error.message }),
@@ -123,8 +135,8 @@ fn bir<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Version<'db>, Exit
 fn entry_bir(db: &dyn Db, unit: Unit) -> Result<Version<'_>, Exit> {
     let start = db.shared().options.start(db).as_ref().ok_or(Fault::Broken)?;
     let ir = disk::recall_or_run(db, Key::of(db, Kind::EntryBir, || start), &UnitDeclarations::new(db, unit), || {
+        let _span = begin(db, [entry_symbol()].into(), StepKind::Bir);
         let ir = Packed::new(Ir::Bir(Arc::new(chiba_lower::entry_unit(&start.statics, &start.entry, &start.result))));
-        report(db, ir.members().clone(), StepKind::Bir);
         Ok::<_, Fault>(ir)
     })?;
     Ok(Version::new(db, unit, None, ir))
@@ -238,7 +250,7 @@ pub(crate) struct Lir {
 pub(crate) fn lir<'db>(db: &'db dyn Db, version: Version<'db>) -> Lir {
     let Ir::Bir(source) = version.ir(db).unpack() else { unreachable!("LIR is made from BIR") };
     let scc = version.scc(db);
-    report(db, scc.clone(), StepKind::Lir);
+    let _span = begin(db, scc.clone(), StepKind::Lir);
     Lir { scc, unit: chiba_lower::to_lir(&source) }
 }
 
@@ -263,7 +275,7 @@ pub(crate) fn code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Compil
         return Ok(recalled);
     }
     let Lir { scc, unit } = lir(db, version);
-    report(db, scc.clone(), StepKind::Code);
+    let _span = begin(db, scc.clone(), StepKind::Code);
     let too_large = |error: chiba_native::CodegenError| {
         Arc::new(Fault::TooLarge { function: version.unit(db).symbol(db).clone(), message: error.to_string() })
     };
