@@ -11,5 +11,6 @@ mod packages;
 mod plugins;
 mod sandbox;
 mod scripted;
+mod timings;
 mod wasm;
 mod watch;

@@ -57,7 +57,7 @@ fn the_previous_output_outlives_bad_source_and_a_bad_manifest() {
 fn the_executable_depends_on_neither_the_folder_nor_the_jobs() {
     let main = "def main(): () = println(\"${shapes.total([1, 2, 3])} ${[1.5].map((x) => x * 2.0)[0]}\")\n";
     let shapes = "namespace shapes\ndef total(xs: Array[i64]): i64 = xs.fold(0, (sum, x) => sum + x)\n";
-    let executables = [1, 2, 2].map(|jobs| {
+    let executables = [1, 1, 2, 2, 2, 3, 4, 5, 8, 16].map(|jobs| {
         let sandbox = Sandbox::package(main);
         sandbox.write("src/shapes.chiba", shapes);
         assert_eq!(sandbox.chiba(&format!("run -j {jobs}"), 0).stdout, "6 3.0\n");

@@ -1,7 +1,7 @@
 //! `chiba watch` under the ways in which editors and version control change files.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, Receiver};
@@ -9,11 +9,16 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{EXECUTABLE, ILL_TYPED, MANIFEST, Sandbox, exiting};
+use crate::sandbox::{EXECUTABLE, ILL_TYPED, MANIFEST, Sandbox, assert_has, exiting};
 
 /// Only turns a hang into a failure.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 const CALLS_PART: &str = "def main(): i64 = part()\n";
+
+/// What a build executed if it took `count` SCCs through all steps.
+fn redone(count: usize) -> Value {
+    json!({ "cir": count, "plugin": 0, "bir": count, "lir": count, "code": count })
+}
 
 fn part(value: u8) -> String {
     format!("def part(): i64 = {value}\n")
@@ -36,9 +41,7 @@ impl<'a> Watch<'a> {
     pub fn start(sandbox: &'a Sandbox, words: &str) -> Self {
         let mut command = sandbox.command(&format!("watch {words} --message-format json"));
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let stdout = BufReader::new(process.stdout.take().unwrap());
-        let (sender, lines) = mpsc::channel();
-        std::thread::spawn(move || stdout.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        let lines = lines_of(process.stdout.take().unwrap());
         Self { sandbox, process, lines }
     }
 
@@ -77,6 +80,12 @@ impl<'a> Watch<'a> {
     }
 }
 
+fn lines_of(stream: impl Read + Send + 'static) -> Receiver<String> {
+    let (sender, lines) = mpsc::channel();
+    std::thread::spawn(move || BufReader::new(stream).lines().map_while(Result::ok).try_for_each(|it| sender.send(it)));
+    lines
+}
+
 /// Gives the status that the process then exits with.
 pub fn send_signal(process: &mut Child, signal: i32) -> Option<i32> {
     // SAFETY: it touches no memory, and the id is that of our own child, which is not yet reaped.
@@ -107,7 +116,7 @@ fn each_save_gives_one_build_whether_written_or_renamed() {
         assert_eq!(sandbox.status_of(EXECUTABLE), i32::from(status));
     }
     sandbox.write("src/main.chiba", exiting(6));
-    assert_eq!(watch.next().finished["executed"], json!({ "cir": 0, "plugin": 0, "bir": 0, "lir": 0, "code": 0 }));
+    assert_eq!(watch.next().finished["executed"], redone(0));
 }
 
 #[test]
@@ -235,4 +244,65 @@ fn run_restarts_the_program_and_a_signal_leaves_none() {
         assert_eq!(watch.signal(signal), Some(0));
         assert!(!is_alive(&second) && sandbox.list("../tmp").is_empty());
     }
+}
+
+fn package_with_part() -> Sandbox {
+    let sandbox = Sandbox::package(CALLS_PART);
+    sandbox.write("src/part.chiba", part(1));
+    sandbox
+}
+
+#[test]
+fn a_watch_that_a_signal_ends_leaves_the_next_process_warm() {
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        let sandbox = package_with_part();
+        let mut watch = Watch::start(&sandbox, "build");
+        watch.next();
+        sandbox.write("src/part.chiba", part(2));
+        watch.until_exits_with(2);
+        assert_eq!(watch.signal(signal), Some(0));
+        assert_eq!(sandbox.json("build --out app", 0)[0]["executed"], redone(0));
+        assert_eq!(sandbox.status_of("app"), 2);
+    }
+}
+
+#[test]
+fn a_watch_from_a_warm_cache_redoes_one_scc_for_one_edit() {
+    let sandbox = package_with_part();
+    sandbox.chiba("build", 0);
+    let watch = Watch::start(&sandbox, "build");
+    assert_eq!(watch.next().finished["executed"], redone(0));
+    sandbox.write("src/part.chiba", part(2));
+    assert_eq!(watch.next().finished["executed"], redone(1));
+    assert_eq!(sandbox.status_of(EXECUTABLE), 2);
+}
+
+#[test]
+fn people_get_a_line_for_each_build_after_its_errors() {
+    let sandbox = package_with_part();
+    let mut process = sandbox.command("watch check").stderr(Stdio::piped()).spawn().unwrap();
+    let lines = lines_of(process.stderr.take().unwrap());
+    let watch = Watch { sandbox: &sandbox, process, lines };
+    assert_has(&watch.line(), &["Finished in ", "SCCs redone"]);
+    sandbox.write("src/part.chiba", part(2));
+    assert_has(&watch.line(), &["Finished in ", "s, 1 SCC redone"]);
+    sandbox.write("src/main.chiba", ILL_TYPED);
+    assert_has(&watch.line(), &["error[type-mismatch]"]);
+    while !watch.line().contains(", 1 error, 0 SCCs redone") {}
+}
+
+#[test]
+fn a_manifest_that_is_caught_in_the_middle_of_a_save_costs_no_call() {
+    let sandbox = Sandbox::package(&exiting(1));
+    let manifest = format!("{MANIFEST}[[chiba.plugins.before-bir]]\nname = 'const-fold'\n");
+    sandbox.write("chiba.toml", &manifest);
+    let watch = Watch::start(&sandbox, "build --no-cache");
+    assert_ne!(watch.next().finished["executed"]["plugin"], 0);
+    let mut saving = fs::File::create(sandbox.path("chiba.toml")).unwrap();
+    // A new folder has the whole project read again.
+    fs::create_dir(sandbox.path("src/more")).unwrap();
+    std::thread::sleep(Duration::from_millis(30));
+    saving.write_all(manifest.as_bytes()).unwrap();
+    drop(saving);
+    assert_eq!(watch.next().finished["executed"], redone(0));
 }

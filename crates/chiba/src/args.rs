@@ -192,6 +192,9 @@ pub struct Options {
     /// Report each step that really runs
     #[arg(long, global = true)]
     pub steps: bool,
+    /// Write a trace of where the time goes, which Perfetto opens
+    #[arg(long, global = true, value_name = "FILE")]
+    pub timings: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -24,14 +24,16 @@ pub struct Executable {
 impl Executable {
     pub fn at(path: &Path) -> Result<Self, Problem> {
         // Linking renames a file onto this path, which would replace even a device.
-        let is_special = fs::metadata(path).is_ok_and(|metadata| !metadata.is_file());
+        let old = fs::metadata(path).ok();
+        let is_special = old.as_ref().is_some_and(|metadata| !metadata.is_file());
         if is_special || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
             let message = format!("cannot write the executable to `{}`, which is not a regular file", path.display());
             return Err(problem::error("bad-output", message));
         }
         let path = path::absolute(path).map_err(problem::cannot("write", path))?;
-        let folder = path.parent().unwrap_or(&path);
-        fs::create_dir_all(folder).map_err(problem::cannot("create", folder))?;
+        if let Some(folder) = path.parent().filter(|_| old.is_none()) {
+            fs::create_dir_all(folder).map_err(problem::cannot("create", folder))?;
+        }
         Ok(Self { path, scratch: None })
     }
 

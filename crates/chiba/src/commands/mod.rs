@@ -32,7 +32,11 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
         | Command::Clean(_)
         | Command::Plugin(_) => Summary::OfDiagnostics,
     };
-    let reporter = Arc::new(Reporter::new(&options, summary));
+    let mut reporter = Reporter::new(&options, summary);
+    if let Err(problem) = reporter.open_trace(started) {
+        return reporter.finish(&Verdict::new(vec![*problem]), None, started);
+    }
+    let reporter = Arc::new(reporter);
     let settings = Settings { options, catalog: catalog.clone(), process };
     match command {
         Command::New { name } => new::create(&name, &reporter),

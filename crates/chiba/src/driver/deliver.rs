@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use chiba_pipeline::Linked;
+use chiba_pipeline::{Linked, Work};
 
 use super::Driver;
 use crate::args::Task;
@@ -23,6 +23,8 @@ impl Driver {
         if let Task::Check { .. } = task {
             return Ok(Vec::new());
         }
+        let reporter = self.reporter.clone();
+        let _span = reporter.span(Work::Linking);
         let (programs, libraries): (Vec<_>, Vec<_>) =
             self.built.iter().cloned().partition(|name| self.roots[name].session.has_entry());
         self.check_count(task, &programs)?;
@@ -92,7 +94,6 @@ impl Driver {
     }
 
     fn profile_folder(&self, root: &str) -> PathBuf {
-        let Ok(graph) = &self.graph else { unreachable!("a build succeeds only with good manifests") };
-        output::profile_folder(&self.project.folder_of(&graph.packages[root]), &self.settings.options)
+        output::profile_folder(&self.roots[root].folder, &self.settings.options)
     }
 }

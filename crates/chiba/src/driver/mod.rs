@@ -6,12 +6,12 @@ mod failures;
 mod root;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chiba_cache::Store;
-use chiba_manifest::{PACKAGE_FILE, SOURCE_EXTENSION, WORKSPACE_FILE};
-use chiba_pipeline::{Cancelled, Diagnostic, Goal, Session};
+use chiba_pipeline::{Cancelled, Diagnostic, Goal, Session, Work};
+use rustc_hash::FxHashSet;
 
 pub use cancellation::Cancellation;
 pub use failures::{FAILURE_FORMAT, Failure};
@@ -19,7 +19,7 @@ use root::Root;
 
 use crate::problem::Problem;
 use crate::project::{
-    Change, Graph, Input, Kind, Lookout, ProcessPlugins, Project, Reading, Settings, Sources, Territory,
+    Change, Graph, Input, Kind, Lookout, ProcessPlugins, Project, Reading, Settings, Sources, Territory, has_input_name,
 };
 use crate::report::{Reporter, Verdict};
 use crate::{Process, cache};
@@ -34,6 +34,12 @@ pub struct Driver {
     graph: Result<Graph, Vec<Diagnostic>>,
     /// What the graph was made from.
     inputs: Vec<Input>,
+    // These three spare each build a loop over all packages.
+    tops: Vec<String>,
+    /// The places of the packages whose sources have problems.
+    troubled: BTreeSet<String>,
+    /// The real paths of the manifests, and of the files that are sources by way of a link.
+    real_inputs: FxHashSet<PathBuf>,
     plugins: ProcessPlugins,
     /// By name. A package keeps its session while it is no root, since that may last only as long as an error.
     roots: BTreeMap<String, Root>,
@@ -48,7 +54,7 @@ impl Driver {
     pub fn open(path: Option<&Path>, settings: Settings, reporter: Arc<Reporter>) -> Result<Self, Problem> {
         let project = Project::locate(path)?;
         let sources = BTreeMap::from_iter((project.kind != Kind::Workspace).then(Default::default));
-        let (cancellation, inputs, plugins, roots, built) = Default::default();
+        let (cancellation, inputs, tops, troubled, real_inputs, plugins, roots, built) = Default::default();
         Ok(Self {
             cache: cache::open(&project, &settings.options)?,
             project,
@@ -57,6 +63,9 @@ impl Driver {
             sources,
             graph: Err(Vec::new()),
             inputs,
+            tops,
+            troubled,
+            real_inputs,
             plugins,
             roots,
             built,
@@ -66,6 +75,8 @@ impl Driver {
 
     /// Reads the manifests, the plugins and every source.
     pub fn reload(&mut self, lookout: &mut dyn Lookout) -> Change {
+        let reporter = self.reporter.clone();
+        let _span = reporter.span(Work::Reading);
         let change = self.load_graph(lookout);
         if let Ok(graph) = &self.graph {
             self.roots.retain(|name, _| graph.named.contains(name));
@@ -77,7 +88,21 @@ impl Driver {
             }
         }
         self.roots.values_mut().for_each(Root::fall_behind);
-        self.sources.values_mut().map(|sources| sources.rescan(&self.project, lookout)).fold(change, Change::max)
+        let rescans = self.sources.values_mut().map(|sources| sources.rescan(&self.project, lookout));
+        let change = rescans.fold(change, Change::max);
+        self.take_stock();
+        change
+    }
+
+    fn take_stock(&mut self) {
+        self.tops = self.graph.as_ref().map(Graph::tops).unwrap_or_default();
+        self.troubled =
+            self.sources.iter().filter(|(_, it)| it.has_problems()).map(|(place, _)| place.clone()).collect();
+        let manifests = self.inputs.iter().filter_map(|input| match input {
+            Input::File(file) => self.project.root.join(&file.name).canonicalize().ok(),
+            Input::Plugin { .. } => None,
+        });
+        self.real_inputs = self.sources.values().flat_map(Sources::link_targets).cloned().chain(manifests).collect();
     }
 
     /// Reads the manifests and the plugins.
@@ -105,7 +130,13 @@ impl Driver {
     /// Reads one source of the package at `place`.
     pub fn reread(&mut self, place: &str, name: &str, path: &Path) -> Change {
         let Some(sources) = self.sources.get_mut(place) else { return Change::Same };
+        let _span = self.reporter.span(Work::Reading);
         let change = sources.reread(name, path);
+        if sources.has_problems() {
+            self.troubled.insert(place.to_owned());
+        } else {
+            self.troubled.remove(place);
+        }
         if change == Change::Changed {
             self.roots.values_mut().for_each(|root| root.set_file(place, name, sources.texts.get(name)));
         }
@@ -114,17 +145,7 @@ impl Driver {
 
     /// Whether `path` is a source or a manifest, or has the name of one.
     pub fn is_input(&self, path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_link_target = |real: &Path| {
-            let is_manifest = |input: &Input| match input {
-                Input::File(file) => self.project.root.join(&file.name).canonicalize().is_ok_and(|it| it == real),
-                Input::Plugin { .. } => false,
-            };
-            self.sources.values().any(|sources| sources.is_link_target(real)) || self.inputs.iter().any(is_manifest)
-        };
-        name.ends_with(SOURCE_EXTENSION)
-            || [PACKAGE_FILE, WORKSPACE_FILE].contains(&&*name)
-            || path.canonicalize().is_ok_and(|real| is_link_target(&real))
+        has_input_name(path) || path.canonicalize().is_ok_and(|real| self.real_inputs.contains(&real))
     }
 
     /// For a command that never uses [`Self::cancellation`].
@@ -134,14 +155,15 @@ impl Driver {
 
     pub fn try_compile(&mut self, goal: Goal) -> Result<Verdict, Cancelled> {
         self.built.clear();
-        let mut pending = self.graph.as_ref().map(Graph::tops).unwrap_or_default();
+        let mut pending = self.tops.clone();
         let mut reports: Vec<_> = pending.iter().filter_map(|name| self.prepare(name).err()).collect();
         reports.extend(self.graph().err());
         if reports.is_empty() {
-            reports.extend(self.sources.values().map(|sources| sources.problems(&self.project)));
+            reports.extend(self.troubled.iter().map(|place| self.sources[place].problems(&self.project)));
         }
         if reports.iter().all(Vec::is_empty) {
-            let _progress = self.reporter.show_progress();
+            let reporter = self.reporter.clone();
+            let _progress = reporter.show_progress();
             reports.clear();
             while let Some(name) = pending.pop() {
                 if self.built.insert(name.clone()) {
@@ -155,6 +177,7 @@ impl Driver {
     /// Leaves all that has been built to later processes.
     pub fn save(&mut self) {
         if let Some(cache) = &self.cache {
+            let _span = self.reporter.span(Work::Saving);
             self.roots.values_mut().for_each(|root| root.session.save());
             cache.flush();
         }
@@ -181,14 +204,13 @@ impl Driver {
         }
         let (Ok(graph), Some(root)) = (&self.graph, self.roots.get_mut(name)) else { unreachable!("it is prepared") };
         let mut diagnostics = self.cancellation.build(&mut root.session, goal)?;
-        if goal != Goal::Syntax {
+        if goal != Goal::Syntax && graph.named.len() > 1 {
             let programs = root.session.packages_with_entry().into_iter().map(|package| package.to_string());
             pending.extend(programs.filter(|package| graph.named.contains(package)));
         }
         if goal != Goal::Syntax && !matches!(self.project.kind, Kind::LoneFile(_)) {
-            let folder = self.project.folder_of(&graph.packages[name]);
             failures::save(
-                &failures::Scene { graph, config: &root.config, folder: &folder, settings: &self.settings },
+                &failures::Scene { graph, config: &root.config, folder: &root.folder, settings: &self.settings },
                 &mut diagnostics,
             );
         }
@@ -207,6 +229,7 @@ impl Driver {
             None => Root::new(self.settings.options.jobs(), self.reporter.clone(), self.cache.clone())
                 .map_err(|problem| vec![*problem])?,
         };
+        root.folder = self.project.folder_of(&graph.packages[name]);
         root.catch_up(&plan, self.settings.config(&plan), &self.sources);
         self.roots.insert(name.to_owned(), root);
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use chiba_cache::Store;
@@ -19,6 +20,8 @@ pub struct Root {
     pub session: Session,
     pub config: Config,
     pub artifacts: ArtifactFolder,
+    /// The package's, as of the last reload.
+    pub folder: PathBuf,
     /// The session's packages by their places, unless the project was read again since.
     owners: Option<BTreeMap<String, Owner>>,
     files: BTreeMap<String, (Owner, Arc<str>)>,
@@ -29,8 +32,8 @@ impl Root {
         let session = Session::new(jobs, reporter, cache).map_err(|cause| {
             problem::error_with_help("io", format!("cannot start the compiler's threads: {cause}"), "try a lower `-j`")
         })?;
-        let (config, artifacts, files) = Default::default();
-        Ok(Self { session, config, artifacts, owners: None, files })
+        let (config, artifacts, folder, files) = Default::default();
+        Ok(Self { session, config, artifacts, folder, owners: None, files })
     }
 
     pub fn is_current(&self) -> bool {

@@ -91,6 +91,12 @@ impl Project {
     }
 }
 
+/// Whether `path` has the name of a source or a manifest.
+pub fn has_input_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(SOURCE_EXTENSION) || [PACKAGE_FILE, WORKSPACE_FILE].contains(&&*name)
+}
+
 fn no_manifest(relation: &str, folder: &Path) -> Problem {
     let message = format!("there is no `{PACKAGE_FILE}` {relation} `{}`", folder.display());
     let help = format!("name a `{SOURCE_EXTENSION}` file or a package, or make one with `chiba new NAME`");

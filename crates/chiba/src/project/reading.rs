@@ -66,7 +66,12 @@ impl<'a> Reading<'a> {
     pub fn read(&mut self, folder: &Path, file: &str) -> Option<File> {
         let path = folder.join(file);
         let name = relative_name(&self.base, &path);
-        let text = read_text(&path, &name).map_err(|problem| self.errors.push(*problem)).ok()?;
+        let mut text = read_text(&path, &name);
+        if text.as_deref() == Ok("") {
+            self.lookout.await_writer(&path);
+            text = read_text(&path, &name);
+        }
+        let text = text.map_err(|problem| self.errors.push(*problem)).ok()?;
         Some(File { name, text })
     }
 

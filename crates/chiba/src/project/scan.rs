@@ -30,6 +30,9 @@ pub trait Lookout {
 
     /// Grows with each folder in which an earlier change would have gone unnoticed.
     fn watches_begun(&self) -> usize;
+
+    /// The manifest at `path` was empty. Returns once a save that may be under way has had time to fill it.
+    fn await_writer(&mut self, _path: &Path) {}
 }
 
 pub struct Unwatched;

@@ -118,8 +118,13 @@ impl Sources {
         problems
     }
 
-    pub fn is_link_target(&self, real: &Path) -> bool {
-        self.link_targets.contains(real)
+    /// Whether there are any [`Self::problems`].
+    pub fn has_problems(&self) -> bool {
+        self.texts.is_empty() || !self.scan_problems.is_empty() || !self.unreadable.is_empty()
+    }
+
+    pub fn link_targets(&self) -> impl Iterator<Item = &PathBuf> {
+        self.link_targets.iter()
     }
 }
 

@@ -6,28 +6,30 @@ mod lines;
 mod progress;
 mod tally;
 mod terminal;
+mod trace;
 mod verdict;
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 use std::time::Instant;
 
-use chiba_pipeline::{Diagnostic, Observer, OutcomeKind, Phase, Severity, Step, StepKind};
+use chiba_pipeline::{Diagnostic, Observer, OutcomeKind, Phase, Severity, Span, Step, StepKind, Work};
 use serde::Serialize;
 
 pub use terminal::{printable, write_stderr};
 pub use verdict::Verdict;
 
 use crate::args::{MessageFormat, Options};
-use crate::problem;
+use crate::problem::{self, Problem};
 use crate::project::Project;
 use crate::status::Status;
 use lines::LineIndexes;
-use progress::{Progress, ProgressBar};
+use progress::{Progress, Showing};
 use tally::Tally;
 use terminal::{Palette, Tone};
+use trace::Trace;
 
 /// When a build ends with a line for people.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,7 +46,9 @@ pub struct Reporter {
     summary: Summary,
     palette: Palette,
     tally: Tally,
-    progress: Arc<Progress>,
+    /// Only for people at a terminal.
+    progress: Option<Progress>,
+    trace: Option<Trace>,
     /// Why standard output takes no more.
     stdout_fault: OnceLock<io::Error>,
 }
@@ -52,26 +56,52 @@ pub struct Reporter {
 impl Reporter {
     pub fn new(options: &Options, summary: Summary) -> Self {
         let shows_sccs = summary == Summary::Rebuild && options.message_format == MessageFormat::Human;
+        let shows_progress = chats(options) && !options.steps && io::stderr().is_terminal();
         Self {
             options: options.clone(),
             summary,
             palette: Palette::choose(options.color),
             tally: if shows_sccs { Tally::with_sccs() } else { Tally::default() },
-            progress: Arc::default(),
+            progress: shows_progress.then(Progress::new),
+            trace: None,
             stdout_fault: OnceLock::new(),
         }
     }
 
+    /// Begins the trace, if one is wanted, with its clock at `origin`.
+    pub fn open_trace(&mut self, origin: Instant) -> Result<(), Problem> {
+        self.trace = self.options.timings.as_deref().map(|path| Trace::create(path, origin)).transpose()?;
+        Ok(())
+    }
+
+    pub fn span(&self, work: Work) -> Span<'_> {
+        Span::begin(self, || work)
+    }
+
+    pub fn flush_trace(&self) {
+        if let Some(Err(problem)) = self.trace.as_ref().map(Trace::flush) {
+            self.diagnostics(&[problem::as_warning(*problem)], None);
+        }
+    }
+
     /// The bar, if one is wanted, goes away with the result.
-    pub fn show_progress(&self) -> Option<ProgressBar> {
-        let wanted = self.chats() && !self.options.steps && io::stderr().is_terminal();
-        wanted.then(|| ProgressBar::start(self.progress.clone())).flatten()
+    pub fn show_progress(&self) -> Option<Showing<'_>> {
+        self.progress.as_ref().map(Progress::show)
+    }
+
+    /// Takes the terminal's echo of Ctrl-C away, so that the shell's prompt begins its line.
+    pub fn erase_interrupt(&self) {
+        if self.progress.is_some() {
+            write_stderr("\r  \r");
+        }
     }
 
     /// Reports the end of a build.
     pub fn finish(&self, verdict: &Verdict, project: Option<&Project>, started: Instant) -> Status {
         let (elapsed, executed) = (started.elapsed(), self.tally.take());
         self.diagnostics(&verdict.diagnostics, project);
+        self.trace.iter().for_each(|trace| trace.add_build(started));
+        self.flush_trace();
         let outputs_from = |base: &Path| Vec::from_iter(verdict.outputs.iter().map(|path| relative(path, base)));
         if self.options.message_format == MessageFormat::Json {
             let outputs = outputs_from(project.map_or(Path::new(""), |project| &project.root));
@@ -142,12 +172,8 @@ impl Reporter {
         }
     }
 
-    fn chats(&self) -> bool {
-        self.options.message_format == MessageFormat::Human && !self.options.quiet
-    }
-
     fn chat(&self, tone: Tone, verb: &str, text: &str) {
-        if self.chats() {
+        if chats(&self.options) {
             write_stderr(&self.palette.status_line(tone, verb, text));
         }
     }
@@ -175,16 +201,37 @@ impl Observer for Reporter {
     }
 
     fn begin(&self, phase: Phase, count: usize) {
-        self.progress.begin(phase, count);
+        self.progress.iter().for_each(|progress| progress.begin(phase, count));
     }
 
     fn advance(&self) {
-        self.progress.advance();
+        self.progress.iter().for_each(Progress::advance);
     }
+
+    fn clock(&self) -> Option<Instant> {
+        self.trace.is_some().then(Instant::now)
+    }
+
+    fn timed(&self, work: Work, began: Instant) {
+        self.trace.iter().for_each(|trace| trace.add(&work, began));
+    }
+}
+
+fn chats(options: &Options) -> bool {
+    options.message_format == MessageFormat::Human && !options.quiet
 }
 
 fn relative<'a>(path: &'a Path, base: &Path) -> &'a Path {
     path.strip_prefix(base).unwrap_or(path)
+}
+
+fn phase_name(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Parsing => "Parsing",
+        Phase::Checking => "Checking",
+        Phase::Lowering => "Lowering",
+        Phase::Generating => "Generating",
+    }
 }
 
 fn step_name(kind: &StepKind) -> &'static str {

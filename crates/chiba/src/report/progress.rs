@@ -1,28 +1,50 @@
 //! A progress bar that appears only once a build has turned out to be long.
+//!
+//! Whichever worker finds a frame due draws it, so a short build starts no thread and makes no system call.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use chiba_pipeline::Phase;
 use indicatif::ProgressStyle;
 
-const PATIENCE: Duration = Duration::from_millis(300);
-const FRAME: Duration = Duration::from_millis(80);
+use super::phase_name;
 
-/// Workers only count here; drawing has its own thread.
-#[derive(Default)]
+const PATIENCE_MS: u64 = 300;
+const FRAME_MS: u64 = 80;
+const NEVER: u64 = u64::MAX;
+
 pub struct Progress {
-    /// The current phase, with the size of all its waves so far.
-    phase: Mutex<Option<(Phase, u64)>>,
+    origin: Instant,
+    /// In milliseconds from `origin`.
+    next_frame: AtomicU64,
     done: AtomicU64,
+    state: Mutex<State>,
 }
 
+#[derive(Default)]
+struct State {
+    /// The current phase, with the size of all its waves so far.
+    phase: Option<(Phase, u64)>,
+    bar: Option<indicatif::ProgressBar>,
+}
+
+/// Clears the bar from the terminal on drop.
+pub struct Showing<'a>(&'a Progress);
+
 impl Progress {
+    pub fn new() -> Self {
+        Self { origin: Instant::now(), next_frame: NEVER.into(), done: 0.into(), state: Mutex::default() }
+    }
+
+    pub fn show(&self) -> Showing<'_> {
+        self.next_frame.store(self.now() + PATIENCE_MS, Relaxed);
+        Showing(self)
+    }
+
     pub fn begin(&self, phase: Phase, count: usize) {
-        match &mut *self.phase() {
+        match &mut self.state().phase {
             Some((current, total)) if *current == phase => *total += count as u64,
             other => {
                 self.done.store(0, Relaxed);
@@ -32,53 +54,42 @@ impl Progress {
     }
 
     pub fn advance(&self) {
-        self.done.fetch_add(1, Relaxed);
+        let done = self.done.fetch_add(1, Relaxed) + 1;
+        let (due, now) = (self.next_frame.load(Relaxed), self.now());
+        if now >= due && self.next_frame.compare_exchange(due, now + FRAME_MS, Relaxed, Relaxed).is_ok() {
+            self.state().draw(done);
+        }
     }
 
-    fn phase(&self) -> MutexGuard<'_, Option<(Phase, u64)>> {
-        self.phase.lock().unwrap_or_else(PoisonError::into_inner)
+    fn now(&self) -> u64 {
+        self.origin.elapsed().as_millis() as u64
     }
-}
 
-/// Clears itself from the terminal on drop.
-pub struct ProgressBar {
-    stop: Sender<()>,
-    painter: Option<JoinHandle<()>>,
-}
-
-impl ProgressBar {
-    pub fn start(progress: Arc<Progress>) -> Option<Self> {
-        *progress.phase() = None;
-        let (stop, stopped) = mpsc::channel();
-        let painter = thread::Builder::new().spawn(move || paint(&progress, &stopped)).ok()?;
-        Some(Self { stop, painter: Some(painter) })
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Drop for ProgressBar {
-    fn drop(&mut self) {
-        _ = self.stop.send(());
-        _ = self.painter.take().map(JoinHandle::join);
-    }
-}
-
-fn paint(progress: &Progress, stopped: &Receiver<()>) {
-    let outlasts = |time| stopped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
-    if !outlasts(PATIENCE) {
-        return;
-    }
-    let style = ProgressStyle::with_template("{prefix:>10} [{bar:30}] {pos}/{len}").expect("the template is valid");
-    let bar = indicatif::ProgressBar::new(0).with_style(style.progress_chars("=> "));
-    while outlasts(FRAME) {
-        let Some((phase, total)) = *progress.phase() else { continue };
-        bar.set_prefix(match phase {
-            Phase::Parsing => "Parsing",
-            Phase::Checking => "Checking",
-            Phase::Lowering => "Lowering",
-            Phase::Generating => "Generating",
+impl State {
+    fn draw(&mut self, done: u64) {
+        let Some((phase, total)) = self.phase else { return };
+        let bar = self.bar.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{prefix:>10} [{bar:30}] {pos}/{len}");
+            indicatif::ProgressBar::new(total).with_style(style.expect("the template is valid").progress_chars("=> "))
         });
-        bar.set_length(total);
-        bar.set_position(progress.done.load(Relaxed).min(total));
+        bar.update(|shown| {
+            shown.set_len(total);
+            shown.set_pos(done.min(total));
+        });
+        bar.set_prefix(phase_name(phase));
     }
-    bar.finish_and_clear();
+}
+
+impl Drop for Showing<'_> {
+    fn drop(&mut self) {
+        self.0.next_frame.store(NEVER, Relaxed);
+        if let Some(bar) = std::mem::take(&mut *self.0.state()).bar {
+            bar.finish_and_clear();
+        }
+    }
 }

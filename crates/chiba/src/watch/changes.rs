@@ -61,6 +61,14 @@ impl Changes {
         self.reload == Reload::Yes || !self.files.is_empty()
     }
 
+    pub fn is_empty(&self) -> bool {
+        !self.call_for_reload() && self.files.is_empty()
+    }
+
+    pub fn call_for_reload(&self) -> bool {
+        self.reload != Reload::No
+    }
+
     fn note_path(&mut self, path: &Path, touch: Touch, interests: &Interests) {
         let (is_structural, names) = (interests.is_structural(path), interests.names_of(path));
         if !is_structural && names.is_empty() {

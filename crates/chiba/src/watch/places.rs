@@ -3,24 +3,30 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::Sender;
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use chiba_pipeline::Diagnostic;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Message;
+use super::inbox::Inbox;
 use crate::driver::Driver;
 use crate::problem::{self, Problem};
 use crate::project::{Change, Lookout, Role, child_name};
 
 /// As many as the system follows in one path.
 const MOST_LINKS: usize = 40;
+/// How long a manifest that has just been emptied is taken to be in the middle of a save.
+const PATIENCE_WITH_WRITER: Duration = Duration::from_millis(500);
 
 pub struct Places {
     watcher: RecommendedWatcher,
-    pub interests: Interests,
-    /// The folders that were watched before the current reload.
+    inbox: Arc<Inbox>,
+    /// Filled by a reload, which then hands them to the inbox.
+    interests: Interests,
+    /// The folders that the last complete reload watched.
     previous: FxHashSet<PathBuf>,
     watches_begun: usize,
     /// Says that some changes will go unnoticed.
@@ -51,24 +57,27 @@ impl Interests {
 }
 
 impl Places {
-    pub fn new(events: Sender<Message>) -> Result<Self, Problem> {
+    pub fn new(inbox: Arc<Inbox>) -> Result<Self, Problem> {
         // Neither our own reads nor a save in progress are wanted, but only Linux tells when a save is complete.
         let saves = if cfg!(target_os = "linux") { EventKindMask::ACCESS_CLOSE } else { EventKindMask::MODIFY_DATA };
         let kinds = saves | (EventKindMask::CORE - EventKindMask::MODIFY_DATA);
-        let handler = move |event| _ = events.send(Message::Files(event));
+        let recipient = inbox.clone();
+        let handler = move |event| recipient.post(event);
         let watcher = RecommendedWatcher::new(handler, notify::Config::default().with_event_kinds(kinds))
             .map_err(|cause| problem::error("io", format!("cannot watch for changes: {cause}")))?;
         let (interests, previous, watches_begun, warning) = Default::default();
-        Ok(Self { watcher, interests, previous, watches_begun, warning })
+        Ok(Self { watcher, inbox, interests, previous, watches_begun, warning })
     }
 
     /// Reads the whole project. Each watch is set again, since a path may now name another folder.
     pub fn reload(&mut self, driver: &mut Driver) -> Change {
-        (self.previous, self.warning) = (std::mem::take(&mut self.interests).watched, None);
+        self.warning = None;
         let change = driver.reload(self);
         for folder in self.previous.difference(&self.interests.watched) {
             _ = self.watcher.unwatch(folder);
         }
+        self.previous.clone_from(&self.interests.watched);
+        self.inbox.sort_by(std::mem::take(&mut self.interests));
         change
     }
 
@@ -99,6 +108,19 @@ impl Lookout for Places {
 
     fn watches_begun(&self) -> usize {
         self.watches_begun
+    }
+
+    // An empty manifest is valid, and building by it would throw away the plugins and their answers.
+    fn await_writer(&mut self, path: &Path) {
+        let is_fresh = |file: &fs::Metadata| {
+            file.modified().is_ok_and(|time| time.elapsed().unwrap_or_default() < PATIENCE_WITH_WRITER)
+        };
+        let began = Instant::now();
+        while began.elapsed() < PATIENCE_WITH_WRITER
+            && fs::metadata(path).is_ok_and(|it| it.len() == 0 && is_fresh(&it))
+        {
+            thread::sleep(Duration::from_millis(1));
+        }
     }
 
     fn follow(&mut self, path: &Path) {

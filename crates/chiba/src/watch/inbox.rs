@@ -1,0 +1,133 @@
+//! Where the thread that hears file events meets the one that builds.
+//!
+//! Events are sorted as they come, so the builder wakes only for one that matters, and a build needs no listener.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+use std::{mem, thread};
+
+use super::changes::Changes;
+use super::places::Interests;
+use crate::driver::Cancellation;
+
+type Event = notify::Result<notify::Event>;
+
+#[derive(Default)]
+pub struct Inbox {
+    state: Mutex<State>,
+    news: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    /// `None` while the project is being read, when events are held instead.
+    interests: Option<Interests>,
+    held: Vec<Event>,
+    changes: Changes,
+    build: Option<Build>,
+    is_closed: bool,
+}
+
+struct Build {
+    cancellation: Cancellation,
+    /// When a change may cancel it at the earliest.
+    end_of_grace: Instant,
+    is_disturbed: bool,
+}
+
+/// The watch is to end.
+pub struct Closed;
+
+impl Inbox {
+    pub fn post(self: &Arc<Self>, event: Event) {
+        let mut guard = self.state();
+        let state = &mut *guard;
+        let Some(interests) = &state.interests else { return state.held.push(event) };
+        let was_empty = state.changes.is_empty();
+        state.changes.note(event, interests);
+        if state.build.is_some() {
+            self.disturb(state);
+        } else if was_empty && !state.changes.is_empty() {
+            drop(guard);
+            self.news.notify_one();
+        }
+    }
+
+    /// Ends the holding of events.
+    pub fn sort_by(&self, interests: Interests) {
+        let state = &mut *self.state();
+        mem::take(&mut state.held).into_iter().for_each(|event| state.changes.note(event, &interests));
+        state.interests = Some(interests);
+    }
+
+    /// Gives the changes so far, once there are any or `patience` is over. If they call for a reload, later events are
+    /// held, since it may give their paths another meaning.
+    pub fn take(&self, patience: Option<Duration>) -> Result<Changes, Closed> {
+        let is_quiet = |state: &mut State| state.changes.is_empty() && !state.is_closed;
+        let mut state = match patience {
+            Some(Duration::ZERO) => self.state(),
+            Some(time) => {
+                self.news.wait_timeout_while(self.state(), time, is_quiet).unwrap_or_else(PoisonError::into_inner).0
+            }
+            None => self.news.wait_while(self.state(), is_quiet).unwrap_or_else(PoisonError::into_inner),
+        };
+        if state.changes.call_for_reload() {
+            state.interests = None;
+        }
+        if state.is_closed { Err(Closed) } else { Ok(mem::take(&mut state.changes)) }
+    }
+
+    pub fn peek<T>(&self, look: impl FnOnce(&Changes) -> T) -> T {
+        look(&self.state().changes)
+    }
+
+    /// Runs `build`, which a relevant change cancels once it has run for `grace`.
+    pub fn during<T>(
+        self: &Arc<Self>,
+        cancellation: Cancellation,
+        grace: Duration,
+        build: impl FnOnce() -> T,
+    ) -> Result<T, Closed> {
+        cancellation.withdraw();
+        let mut state = self.state();
+        if state.is_closed {
+            return Err(Closed);
+        }
+        state.build = Some(Build { cancellation, end_of_grace: Instant::now() + grace, is_disturbed: false });
+        self.disturb(&mut state);
+        drop(state);
+        let result = build();
+        let mut state = self.state();
+        state.build = None;
+        if state.is_closed { Err(Closed) } else { Ok(result) }
+    }
+
+    pub fn close(&self) {
+        let mut state = self.state();
+        state.is_closed = true;
+        state.build.iter().for_each(|build| build.cancellation.request());
+        self.news.notify_one();
+    }
+
+    /// Cancels the build, now or when its grace is over, if it is out of date.
+    fn disturb(self: &Arc<Self>, state: &mut State) {
+        let Some(build) = state.build.as_mut().filter(|it| !it.is_disturbed && state.changes.are_relevant()) else {
+            return;
+        };
+        build.is_disturbed = true;
+        let deadline = build.end_of_grace;
+        let Some(wait) = deadline.checked_duration_since(Instant::now()) else { return build.cancellation.request() };
+        let inbox = self.clone();
+        // Without this thread the build runs to its end, and nothing worse.
+        _ = thread::Builder::new().spawn(move || {
+            thread::sleep(wait);
+            if let Some(build) = inbox.state().build.as_ref().filter(|build| build.end_of_grace == deadline) {
+                build.cancellation.request();
+            }
+        });
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
