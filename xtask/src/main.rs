@@ -1,5 +1,6 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
+mod bench;
 #[path = "../../benches/workload.rs"]
 mod workload;
 
@@ -9,10 +10,14 @@ use std::{fs, io};
 
 use clap::Parser;
 
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
 /// Development tasks
 #[derive(Parser)]
 #[command(name = "cargo xtask")]
 enum Task {
+    /// Time builds and edits, print the figures and plot them
+    Bench(bench::Options),
     /// Write a large synthetic package, for measuring builds
     Generate {
         /// How many modules, each of about a hundred functions
@@ -23,17 +28,13 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    let Task::Generate { modules, dir } = Task::parse();
-    match generate(modules, &dir) {
-        Ok(lines) => {
-            println!("wrote {lines} lines to {}", dir.display());
-            ExitCode::SUCCESS
-        }
-        Err(cause) => {
-            eprintln!("error: cannot write to {}: {cause}", dir.display());
-            ExitCode::FAILURE
-        }
-    }
+    let done = match Task::parse() {
+        Task::Bench(options) => bench::run(&options),
+        Task::Generate { modules, dir } => generate(modules, &dir)
+            .map(|lines| println!("wrote {lines} lines to {}", dir.display()))
+            .map_err(|cause| format!("cannot write to {}: {cause}", dir.display()).into()),
+    };
+    done.inspect_err(|cause| eprintln!("error: {cause}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 /// Gives the number of lines written.
