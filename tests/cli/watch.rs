@@ -306,3 +306,22 @@ fn a_manifest_that_is_caught_in_the_middle_of_a_save_costs_no_call() {
     drop(saving);
     assert_eq!(watch.next().finished["executed"], redone(0));
 }
+
+#[test]
+fn a_source_behind_a_link_is_followed_through_saves_and_removal() {
+    let sandbox = Sandbox::package(CALLS_PART);
+    sandbox.write("elsewhere/text", part(1));
+    sandbox.link("src/part.chiba", "../elsewhere/text");
+    let watch = Watch::start(&sandbox, "build");
+    watch.until_exits_with(1);
+    sandbox.write("elsewhere/text", part(2));
+    assert_eq!(watch.next().finished["executed"], redone(1));
+    assert_eq!(sandbox.status_of(EXECUTABLE), 2);
+    sandbox.write("elsewhere/next", part(3));
+    sandbox.rename("elsewhere/next", "elsewhere/text");
+    watch.until_exits_with(3);
+    fs::remove_file(sandbox.path("elsewhere/text")).unwrap();
+    watch.until_fails_with("io");
+    sandbox.write("elsewhere/text", part(4));
+    watch.until_exits_with(4);
+}

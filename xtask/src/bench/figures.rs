@@ -54,8 +54,8 @@ impl Measure {
 pub fn tables(figures: &Figures) -> String {
     let mut text = String::new();
     for (style, rows) in figures {
-        let sizes: String = rows.keys().map(|modules| format!(" {modules} modules |")).collect();
-        _ = writeln!(text, "| {style:?} program |{sizes}\n|---|{}", "---|".repeat(rows.len()));
+        let sizes: String = rows.keys().map(|modules| format!(" {modules} |")).collect();
+        _ = writeln!(text, "| {style:?} program, modules |{sizes}\n|---|{}", "---|".repeat(rows.len()));
         for measure in rows.values().flat_map(Row::keys).collect::<BTreeSet<_>>() {
             let cells: String = rows.values().map(|row| format!(" {} |", cell(row, *measure))).collect();
             _ = writeln!(text, "| {measure} |{cells}");

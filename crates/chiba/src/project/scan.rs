@@ -28,6 +28,9 @@ pub trait Lookout {
     /// What `path` leads to matters, and so does every link on the way.
     fn follow(&mut self, path: &Path);
 
+    /// The file at `real`, where a link that was just followed ends, is the source `name` of the package at `place`.
+    fn linked_source(&mut self, _real: &Path, _place: &str, _name: String) {}
+
     /// Grows with each folder in which an earlier change would have gone unnoticed.
     fn watches_begun(&self) -> usize;
 
@@ -118,6 +121,9 @@ impl Scan<'_> {
             _ if !self.set.contains(&name) => {}
             Ok(real) => {
                 self.found.link_targets.insert(real.clone());
+                if !self.seen.contains(&real) {
+                    self.lookout.linked_source(&real, &self.set.place, self.set.full_name(&name));
+                }
                 self.add_file(real, name);
             }
             Err(cause) => {

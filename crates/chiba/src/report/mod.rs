@@ -10,7 +10,7 @@ mod trace;
 mod verdict;
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Instant;
@@ -56,7 +56,7 @@ pub struct Reporter {
 impl Reporter {
     pub fn new(options: &Options, summary: Summary) -> Self {
         let shows_sccs = summary == Summary::Rebuild && options.message_format == MessageFormat::Human;
-        let shows_progress = chats(options) && !options.steps && io::stderr().is_terminal();
+        let shows_progress = chats(options) && !options.steps && terminal::can_redraw();
         Self {
             options: options.clone(),
             summary,
@@ -92,7 +92,7 @@ impl Reporter {
     /// Takes the terminal's echo of Ctrl-C away, so that the shell's prompt begins its line.
     pub fn erase_interrupt(&self) {
         if self.progress.is_some() {
-            write_stderr("\r  \r");
+            terminal::clear_line();
         }
     }
 

@@ -7,12 +7,13 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use chiba_pipeline::Phase;
-use indicatif::ProgressStyle;
 
 use super::phase_name;
+use super::terminal::{clear_line, redraw_line};
 
 const PATIENCE_MS: u64 = 300;
 const FRAME_MS: u64 = 80;
+const BAR_WIDTH: usize = 30;
 const NEVER: u64 = u64::MAX;
 
 pub struct Progress {
@@ -27,7 +28,7 @@ pub struct Progress {
 struct State {
     /// The current phase, with the size of all its waves so far.
     phase: Option<(Phase, u64)>,
-    bar: Option<indicatif::ProgressBar>,
+    is_drawn: bool,
 }
 
 /// Clears the bar from the terminal on drop.
@@ -73,23 +74,18 @@ impl Progress {
 impl State {
     fn draw(&mut self, done: u64) {
         let Some((phase, total)) = self.phase else { return };
-        let bar = self.bar.get_or_insert_with(|| {
-            let style = ProgressStyle::with_template("{prefix:>10} [{bar:30}] {pos}/{len}");
-            indicatif::ProgressBar::new(total).with_style(style.expect("the template is valid").progress_chars("=> "))
-        });
-        bar.update(|shown| {
-            shown.set_len(total);
-            shown.set_pos(done.min(total));
-        });
-        bar.set_prefix(phase_name(phase));
+        let done = done.min(total);
+        let bar = "=".repeat(BAR_WIDTH * done as usize / total.max(1) as usize);
+        redraw_line(&format!("{:>10} [{bar:BAR_WIDTH$}] {done}/{total}", phase_name(phase)));
+        self.is_drawn = true;
     }
 }
 
 impl Drop for Showing<'_> {
     fn drop(&mut self) {
         self.0.next_frame.store(NEVER, Relaxed);
-        if let Some(bar) = std::mem::take(&mut *self.0.state()).bar {
-            bar.finish_and_clear();
+        if std::mem::take(&mut *self.0.state()).is_drawn {
+            clear_line();
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Colour, and text that is safe to send to a terminal.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use clap::ColorChoice;
@@ -44,6 +44,20 @@ impl Palette {
 /// Unlike `eprint!`, it does not panic when nobody listens.
 pub fn write_stderr(text: &str) {
     _ = io::stderr().write_all(text.as_bytes());
+}
+
+pub fn can_redraw() -> bool {
+    io::stderr().is_terminal() && std::env::var_os("TERM").is_some_and(|name| name != "dumb")
+}
+
+/// Wrapping is off for the text, and the cursor goes back to its start. Neither a narrow terminal nor the echo of
+/// Ctrl-C then moves on to another line, where clearing would miss this one.
+pub fn redraw_line(text: &str) {
+    write_stderr(&format!("\r\x1b[K\x1b[?7l{text}\x1b[?7h\r"));
+}
+
+pub fn clear_line() {
+    write_stderr("\r\x1b[K");
 }
 
 /// Spells out each character that a terminal would obey rather than show, except the line feed.

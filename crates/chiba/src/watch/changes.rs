@@ -79,6 +79,7 @@ impl Changes {
         if touch == Touch::Created && metadata.as_ref().is_some_and(|file| file.is_file() && file.nlink() == 1) {
             return;
         }
+        let is_file = metadata.as_ref().is_some_and(|metadata| metadata.is_file());
         let may_lead_on = metadata.is_some_and(|metadata| metadata.is_dir() || metadata.is_symlink());
         let mut matters = is_structural;
         for (name, role) in names {
@@ -97,8 +98,10 @@ impl Changes {
                 _ => {}
             }
         }
-        if is_structural {
-            self.reload = Reload::Yes;
+        match interests.sources_linked_to(path) {
+            Some(sources) if is_file => self.files.extend(sources.iter().map(|it| (it.clone(), path.to_owned()))),
+            _ if is_structural => self.reload = Reload::Yes,
+            _ => {}
         }
         if matters && touch == Touch::Saved {
             self.saved.insert(path.to_owned());

@@ -39,14 +39,22 @@ pub struct Interests {
     watched: FxHashSet<PathBuf>,
     /// The folders that may hold sources or a plugin's code, with their names in that package or plugin.
     folders: FxHashMap<PathBuf, Vec<(String, Role)>>,
-    /// Manifests, links and what links lead to: a change to one may change which files are sources.
-    waypoints: FxHashSet<PathBuf>,
+    /// Manifests, links and what links lead to: a change to one may change which files are sources. Each has
+    /// the number of ways that touch it.
+    waypoints: FxHashMap<PathBuf, usize>,
+    /// The files that are sources by way of links, with the place and the full name that each link gives them.
+    linked_sources: FxHashMap<PathBuf, Vec<(String, String)>>,
 }
 
 impl Interests {
     /// Whether a change at `path` calls for a reload.
     pub fn is_structural(&self, path: &Path) -> bool {
-        self.waypoints.contains(path) || self.watched.contains(path)
+        self.waypoints.contains_key(path) || self.watched.contains(path)
+    }
+
+    /// The sources that `path` is, if that is the only reason why it is a waypoint.
+    pub fn sources_linked_to(&self, path: &Path) -> Option<&Vec<(String, String)>> {
+        self.linked_sources.get(path).filter(|sources| self.waypoints.get(path) == Some(&sources.len()))
     }
 
     /// What `path` is called in each package or plugin whose folders hold it.
@@ -106,6 +114,10 @@ impl Lookout for Places {
         self.interests.folders.entry(real.to_owned()).or_default().push((name.to_owned(), role));
     }
 
+    fn linked_source(&mut self, real: &Path, place: &str, name: String) {
+        self.interests.linked_sources.entry(real.to_owned()).or_default().push((place.to_owned(), name));
+    }
+
     fn watches_begun(&self) -> usize {
         self.watches_begun
     }
@@ -129,7 +141,7 @@ impl Lookout for Places {
         loop {
             let way = waypoints(path);
             if way == previous {
-                return self.interests.waypoints.extend(way);
+                return way.into_iter().for_each(|point| *self.interests.waypoints.entry(point).or_default() += 1);
             }
             way.iter().filter_map(|point| point.parent()).for_each(|folder| self.watch(folder));
             previous = way;
