@@ -8,6 +8,7 @@ mod inputs;
 mod messages;
 mod outputs;
 mod packages;
+mod patching;
 mod plugins;
 mod sandbox;
 mod scripted;

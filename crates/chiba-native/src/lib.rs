@@ -10,7 +10,7 @@ mod link;
 
 pub use code::Code;
 pub use compile::{CodegenError, OptLevel, compile};
-pub use link::{Export, Foreign, LinkError, check_object, link, write_program};
+pub use link::{Export, Foreign, LinkError, Obstacle, Program, Written, caller_of, check_object, link, write_program};
 
 const HOST_IS_SUPPORTED: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
 

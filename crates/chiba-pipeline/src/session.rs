@@ -9,7 +9,7 @@ use chiba_cache::Store;
 use crate::cancel::{Cancelled, Canceller};
 use crate::config::{Config, PackageName};
 use crate::database::{Database, Db};
-use crate::driver::link::Linker;
+use crate::driver::link::{Destination, Linker};
 use crate::driver::state::State;
 use crate::driver::{diagnostics, emit};
 use crate::report::{ArtifactChange, Diagnostic, Goal, Layer, Linked, Observer, PluginArtifact};
@@ -88,12 +88,35 @@ impl Session {
     /// Runs the plugins' link steps, and replaces `out` in one step or not at all. The last build must have reached
     /// [`Goal::Code`] with no error.
     pub fn link(&mut self, out: &Path) -> Result<Linked, Box<Diagnostic>> {
+        self.link_to(out, None)
+    }
+
+    /// Like [`link`](Self::link), for a path that later builds will go to as well. Where it can, it patches in only what
+    /// has changed, for which it keeps a spare copy in `hiding_place`, or else beside `out`.
+    pub fn relink(&mut self, out: &Path, hiding_place: &Path) -> Result<Linked, Box<Diagnostic>> {
+        self.link_to(out, Some(hiding_place))
+    }
+
+    fn link_to(&mut self, out: &Path, hiding_place: Option<&Path>) -> Result<Linked, Box<Diagnostic>> {
         self.in_pool(|state| {
             let mut linker = Linker::new(&state.db, &state.units, &state.take_overs);
-            let linked = linker.link(out)?;
+            let linked = linker.link(match hiding_place {
+                Some(hiding_place) => Destination::Lasting { out, hiding_place, resident: &mut state.resident },
+                None => Destination::Once(out),
+            })?;
             state.take_overs.set_linked(linker.artifacts);
             Ok(linked)
         })
+    }
+
+    /// Whether only a failure to write could stop [`relink`](Self::relink). The last build must be of a program.
+    pub fn is_sure_to_relink(&mut self) -> bool {
+        self.in_pool(|state| Linker::new(&state.db, &state.units, &state.take_overs).rehearse(&mut state.resident))
+    }
+
+    /// Removes the copy that [`relink`](Self::relink) keeps, as dropping the session would.
+    pub fn remove_spare(&mut self) {
+        self.state.resident.remove_spare();
     }
 
     /// The artifacts of the last build, which had no error, and of its link.

@@ -1,5 +1,6 @@
 //! A resident session with its files, its configuration and a record of the steps that ran.
 
+mod behaviour;
 pub mod custom;
 pub mod plugins;
 mod record;
@@ -11,8 +12,8 @@ use std::sync::Arc;
 
 use chiba_cache::Store;
 use chiba_pipeline::{
-    Cancelled, ChainEntry, Config, Diagnostic, Digest, Goal, Layer, Lowering, PackageConfig, PackageName, Session,
-    StepKind,
+    Cancelled, ChainEntry, Config, Diagnostic, Digest, Goal, Layer, Linked, Lowering, PackageConfig, PackageName,
+    Session, StepKind,
 };
 use chiba_plugin::Hook;
 use tempfile::TempDir;
@@ -34,6 +35,8 @@ pub struct Project {
     cache: Option<(TempDir, Arc<Store>)>,
     /// The session began from the cache, so it may never have run the steps of some units.
     is_restarted: bool,
+    /// The folder of the executable that is patched from state to state.
+    lasting: Option<TempDir>,
 }
 
 pub fn name(package: &str) -> PackageName {
@@ -55,8 +58,8 @@ impl Project {
         let recorder = Arc::new(Recorder::default());
         let jobs = NonZeroUsize::new(jobs).unwrap();
         let session = Session::new(jobs, recorder.clone(), None).unwrap();
-        let (config, no_files, cache, is_restarted) = Default::default();
-        let mut project = Self { session, config, recorder, files: no_files, jobs, cache, is_restarted };
+        let (config, no_files, cache, is_restarted, lasting) = Default::default();
+        let mut project = Self { session, config, recorder, files: no_files, jobs, cache, is_restarted, lasting };
         files.iter().for_each(|(path, text)| project.write(path, text));
         project
     }
@@ -194,6 +197,7 @@ impl Project {
         assert_eq!(self.session.has_entry(), cold.session.has_entry());
         if goal == Goal::Code {
             assert!(self.executable() == cold.executable(), "the executables differ");
+            self.assert_patched_behaves_like(&mut cold);
         }
         assert_eq!(self.emit(Layer::Cir), cold.emit(Layer::Cir));
         assert_eq!(self.emit(Layer::Bir), cold.emit(Layer::Bir));
@@ -203,6 +207,17 @@ impl Project {
         late.retain(|step| step.kind != StepKind::Lir && !self.is_restarted);
         assert_eq!(late, [], "the build left these steps undone");
         built
+    }
+
+    #[track_caller]
+    fn assert_patched_behaves_like(&mut self, cold: &mut Self) {
+        let folder = self.lasting.get_or_insert_with(|| TempDir::new().unwrap()).path();
+        let (patched, fresh) = (folder.join("patched"), folder.join("fresh"));
+        let linked = self.session.relink(&patched, folder);
+        assert_eq!(linked, cold.session.link(&fresh));
+        if linked == Ok(Linked::Executable) {
+            behaviour::assert_behaves_like(&patched, &fresh);
+        }
     }
 
     /// The workspace's units as first made.

@@ -66,7 +66,8 @@ fn run_seed(seed: u64) -> usize {
         if rng.u8(..8) == 0 {
             resident.build_to(Goal::Syntax);
         }
-        let goal = if rng.u8(..3) == 0 { Goal::Code } else { Goal::Check };
+        // Some seeds link every state, and the others let changes pile up between links.
+        let goal = if rng.u8(..3) == 0 || seed % 3 != 2 { Goal::Code } else { Goal::Check };
         let _report = ReportOnPanic { seed, step, model: model.clone() };
         if !resident.assert_equals_cold(goal).has_errors() {
             (last_valid, valid) = ((model.clone(), resident.config.clone()), valid + 1);

@@ -9,7 +9,7 @@ use crate::code::{Code, FixupKind, Item, ItemKind, Referent};
 /// `push rbp; mov rbp, rsp; call entry; xor eax, eax; pop rbp; ret`. Chiba's convention takes the first two
 /// arguments where C does, and saves the same registers.
 pub const MAIN: [u8; 13] = [0x55, 0x48, 0x89, 0xe5, 0xe8, 0, 0, 0, 0, 0x31, 0xc0, 0x5d, 0xc3];
-const MAIN_CALL_OFFSET: usize = 5;
+pub const MAIN_CALL_OFFSET: usize = 5;
 
 /// `mov al, 8; jmp function`. Every C call goes through one, since a variadic callee reads from `al` how many
 /// vector registers may hold arguments, and Cranelift does not set it.

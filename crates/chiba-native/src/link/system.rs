@@ -4,10 +4,11 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs, io};
+use std::{env, fs};
 
 use super::LinkError;
 use super::image::CFunction;
+use super::replace::replace;
 
 pub fn link(object: &[u8], others: &[&[u8]], c_functions: &[CFunction<'_>], out: &Path) -> Result<(), LinkError> {
     replace(out, |folder, executable| {
@@ -33,26 +34,6 @@ pub fn write_program(bytes: &[u8], out: &Path) -> Result<(), LinkError> {
             .and_then(|mut file| file.write_all(bytes));
         written.map_err(|error| LinkError::Io { path: out.to_owned(), error })
     })
-}
-
-/// `make` gets a scratch folder, and the path in it of the file that is to become `out`.
-fn replace(out: &Path, make: impl FnOnce(&Path, &Path) -> Result<(), LinkError>) -> Result<(), LinkError> {
-    let cannot_write = |error| LinkError::Io { path: out.to_owned(), error };
-    let folder = scratch_folder_beside(out).map_err(cannot_write)?;
-    let executable = folder.path().join("program");
-    make(folder.path(), &executable)?;
-    fs::rename(executable, out).map_err(cannot_write)
-}
-
-/// A rename cannot cross file systems. The folder's path is absolute, so no linker takes it for an option.
-fn scratch_folder_beside(out: &Path) -> io::Result<tempfile::TempDir> {
-    if fs::metadata(out).is_ok_and(|existing| !existing.is_file()) {
-        return Err(io::Error::other("it exists, and is not an ordinary file"));
-    }
-    let out = std::path::absolute(out)?;
-    let parent = out.parent().unwrap_or(&out);
-    fs::create_dir_all(parent)?;
-    tempfile::Builder::new().prefix(".chiba-link-").tempdir_in(parent)
 }
 
 fn run_linker(inputs: &[PathBuf], executable: &Path, c_functions: &[CFunction<'_>]) -> Result<(), LinkError> {

@@ -6,4 +6,5 @@ mod calls;
 mod linking;
 mod numbers;
 mod objects;
+mod patching;
 mod support;

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use chiba_ir::bir;
 use chiba_lir::Unit;
-use chiba_native::{Code, LinkError, OptLevel, compile, link};
+use chiba_native::{Code, LinkError, OptLevel, Program, compile, link};
 
 /// The tests print through `show`, one number a line.
-const SHOW: &str = r#"
+pub const SHOW: &str = r#"
     data d0 = constant "%ld\0a\00"
     public "show" { b0(%n: i64): %format = address d0 call c "printf"(%format, %n) return }
 "#;
@@ -30,9 +31,14 @@ pub fn start(body: &str) -> Unit {
     lir(&format!(r#"public "start" {{ b0(%argc: i32, %argv: i64): {body} }}"#))
 }
 
+/// As the compiler does, it links directly if it can, unless it optimises.
 pub fn build(units: &[Unit], level: OptLevel, out: &Path) -> Result<(), LinkError> {
     let compiled = |unit: &Unit| compile(unit, level).unwrap_or_else(|error| panic!("{error}"));
     let codes: Vec<Code> = units.iter().chain([&lir(SHOW)]).map(compiled).collect();
+    let (mut program, all) = (Program::default(), || codes.iter().cloned().map(Arc::new).enumerate().collect());
+    if level == OptLevel::None && program.update(Vec::new(), all, "start").is_ok() {
+        return program.write(out);
+    }
     link(&codes.iter().collect::<Vec<_>>(), &chiba_native::Foreign::default(), "start", out)
 }
 

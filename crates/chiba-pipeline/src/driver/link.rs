@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use chiba_ir::bir;
-use chiba_native::{Code, Export, Foreign, LinkError};
+use chiba_native::{Code, Export, Foreign, LinkError, Obstacle, OptLevel};
 use chiba_plugin::{Build, Error, LinkRequest, c_name};
 use chiba_sema::Unit;
+use rustc_hash::FxHashSet;
 
 use super::diagnostics::{PLUGIN_ERROR, error, label_in, of_plugin};
+use super::direct::{self, Resident};
 use super::take_overs::{TakeOvers, clash_in, slot};
 use super::units::{State, Units};
 use crate::database::{Database, Db, PluginSlot, unit_of};
@@ -16,6 +18,23 @@ use crate::queries::{self, Exit, TakenOver};
 use crate::report::{Diagnostic, Linked, PluginArtifact};
 
 const LINK: &str = "link";
+
+pub(crate) enum Destination<'a> {
+    Once(&'a Path),
+    /// Later builds will go there too.
+    Lasting {
+        out: &'a Path,
+        hiding_place: &'a Path,
+        resident: &'a mut Resident,
+    },
+}
+
+impl Destination<'_> {
+    fn path(&self) -> &Path {
+        let (Self::Once(out) | Self::Lasting { out, .. }) = self;
+        out
+    }
+}
 
 pub(crate) struct Linker<'a> {
     db: &'a Database,
@@ -30,7 +49,7 @@ impl<'a> Linker<'a> {
         Self { db, units, take_overs, artifacts: Vec::new() }
     }
 
-    pub fn link(&mut self, out: &Path) -> Result<Linked, Box<Diagnostic>> {
+    pub fn link(&mut self, to: Destination<'_>) -> Result<Linked, Box<Diagnostic>> {
         let (db, options) = (self.db, self.db.shared().options);
         let entry = options.start(db).as_ref().map(|_| unit_of(db, &queries::entry_symbol()));
         let entry_taken = entry.and_then(|entry| self.uncallable(entry));
@@ -44,9 +63,9 @@ impl<'a> Linker<'a> {
         }
         match (entry, entry_taken, program) {
             (None, ..) => return Ok(Linked::Library),
-            (_, None, _) => self.link_natively(out)?,
+            (_, None, _) => self.link_natively(to)?,
             (_, Some(_), Some(program)) => {
-                chiba_native::write_program(&program, out).map_err(|fault| error(LINK, fault.to_string()))?
+                chiba_native::write_program(&program, to.path()).map_err(|fault| error(LINK, fault.to_string()))?
             }
             (_, Some(taken), None) => {
                 let message =
@@ -99,14 +118,44 @@ impl<'a> Linker<'a> {
         Ok(linked.program.filter(|_| request.entry.is_some()))
     }
 
-    fn link_natively(&self, out: &Path) -> Result<(), Box<Diagnostic>> {
-        let (db, units) = (self.db, self.units);
-        let compiled =
-            |unit| if let State::Compiled(it) = &units.node(unit)?.state { Some((unit, &*it.code)) } else { None };
-        let (owners, code): (Vec<Unit>, Vec<&Code>) = units.live(db).into_iter().filter_map(compiled).unzip();
-        if !self.take_overs.all_have_host_code() {
-            owners.iter().try_for_each(|&caller| self.check_callees(caller))?;
+    /// Does all of a link that can fail for the program's fault, and says whether that was possible and went well.
+    pub fn rehearse(&self, resident: &mut Resident) -> bool {
+        let db = self.db;
+        !db.shared().options.root(db).plugins(db).any(|plugin| plugin.runner(db).has_link_step && self.has_work(plugin))
+            && self.uncallable(unit_of(db, &queries::entry_symbol())).is_none()
+            && self.check_calls(resident.changed()).is_ok()
+            && self.can_link_directly()
+            && resident.update(self.units).is_ok()
+    }
+
+    fn has_work(&self, plugin: PluginSlot) -> bool {
+        self.take_overs.all().any(|taken| taken.culprit.plugin == plugin.runner(self.db).name)
+    }
+
+    fn can_link_directly(&self) -> bool {
+        self.db.shared().options.opt_level(self.db) == OptLevel::None
+            && self.take_overs.all().all(|taken| taken.object.is_none())
+    }
+
+    fn link_natively(&self, mut to: Destination<'_>) -> Result<(), Box<Diagnostic>> {
+        self.check_calls(if let Destination::Lasting { resident, .. } = &to { resident.changed() } else { None })?;
+        let written = self.can_link_directly().then(|| match &mut to {
+            Destination::Once(out) => direct::lay_out(self.units).map(|program| program.write(out)),
+            Destination::Lasting { out, hiding_place, resident } => {
+                resident.update(self.units).map(|program| program.patch(out, hiding_place).map(drop))
+            }
+        });
+        match written {
+            Some(Ok(written)) => written.map_err(|fault| Box::new(error(LINK, fault.to_string()))),
+            Some(Err(obstacle)) => self.link_by_system(to.path(), Some(obstacle)),
+            None => self.link_by_system(to.path(), None),
         }
+    }
+
+    fn link_by_system(&self, out: &Path, obstacle: Option<Obstacle>) -> Result<(), Box<Diagnostic>> {
+        let (db, units) = (self.db, self.units);
+        let compiled = |unit| Some((unit, &**direct::code_of(units, unit)?));
+        let (owners, code): (Vec<Unit>, Vec<&Code>) = units.live(db).into_iter().filter_map(compiled).unzip();
         let mut foreign = Foreign::default();
         let mut with_objects = Vec::new();
         for (taken, index) in self.take_overs.all().filter_map(|taken| Some((taken, taken.object?))) {
@@ -124,6 +173,14 @@ impl<'a> Linker<'a> {
             with_objects.push(format!("`{}` for `{}`", taken.culprit.plugin, taken.culprit.members[0]));
         }
         chiba_native::link(&code, &foreign, bir::Function::ENTRY, out).map_err(|fault| {
+            // With no linker to ask, the shared libraries have the last word.
+            let fault = match (fault, obstacle) {
+                (fault @ LinkError::LinkerNotFound { .. }, Some(Obstacle::CFunction(name))) => {
+                    chiba_native::caller_of(&code, bir::Function::ENTRY, &name)
+                        .map_or(fault, |unit| LinkError::UndefinedForeign { name, unit })
+                }
+                (fault, _) => fault,
+            };
             let mut diagnostic = error(LINK, fault.to_string());
             if let LinkError::UndefinedForeign { unit, .. } = fault {
                 diagnostic.labels.extend(label_in(
@@ -149,9 +206,20 @@ impl<'a> Linker<'a> {
         }
     }
 
+    /// `changed` has the only units that may differ from a program that passed, if there was one.
+    fn check_calls(&self, changed: Option<&FxHashSet<Unit>>) -> Result<(), Box<Diagnostic>> {
+        let is_harmless = |&unit: &Unit| self.uncallable(unit).is_none() && self.check_callees(unit).is_ok();
+        if self.take_overs.all_have_host_code() || changed.is_some_and(|changed| changed.iter().all(is_harmless)) {
+            return Ok(());
+        }
+        self.units.live(self.db).into_iter().try_for_each(|caller| self.check_callees(caller))
+    }
+
     fn check_callees(&self, caller: Unit) -> Result<(), Box<Diagnostic>> {
         // This spares the query for a unit that came from a checkpoint.
-        if self.units.demands(caller).iter().all(|&callee| self.uncallable(callee).is_none()) {
+        if direct::code_of(self.units, caller).is_none()
+            || self.units.demands(caller).iter().all(|&callee| self.uncallable(callee).is_none())
+        {
             return Ok(());
         }
         let db = self.db;

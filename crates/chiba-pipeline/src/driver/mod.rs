@@ -5,6 +5,7 @@
 
 mod checkpoint;
 pub(crate) mod diagnostics;
+mod direct;
 pub(crate) mod emit;
 pub(crate) mod files;
 pub(crate) mod link;

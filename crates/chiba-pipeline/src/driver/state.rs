@@ -6,6 +6,7 @@ use chiba_digest::Digest;
 use chiba_ir::Symbol;
 
 use super::checkpoint::Checkpoint;
+use super::direct::Resident;
 use super::files::{Contribution, Files};
 use super::namespaces::{Namespaces, StartChange};
 use super::packages::{Packages, Reach};
@@ -25,6 +26,7 @@ pub(crate) struct State {
     pub files: Files,
     pub units: Units,
     pub take_overs: TakeOvers,
+    pub resident: Resident,
     namespaces: Namespaces,
     wide_calls: WideCalls,
     dirty: Dirty,
@@ -57,6 +59,7 @@ impl State {
             files,
             units,
             take_overs,
+            resident: Resident::default(),
             namespaces,
             wide_calls,
             dirty,
@@ -127,6 +130,7 @@ impl State {
     fn follow_units(&mut self) -> usize {
         let changed = self.units.take_changed();
         self.take_overs.update(&self.units, &changed);
+        self.resident.note(&changed);
         changed.len()
     }
 

@@ -68,6 +68,10 @@ impl Units {
         self.liveness.demands(unit)
     }
 
+    pub fn live_unsorted(&self) -> impl Iterator<Item = Unit> {
+        self.liveness.all()
+    }
+
     /// The live units, sorted by symbol.
     pub fn live(&self, db: &Database) -> Vec<Unit> {
         let mut units: Vec<Unit> = self.liveness.all().collect();

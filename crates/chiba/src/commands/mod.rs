@@ -12,7 +12,7 @@ use std::time::Instant;
 
 use crate::args::{Cli, Command, Target, Task};
 use crate::catalog::Catalog;
-use crate::driver::Driver;
+use crate::driver::{Delivery, Driver};
 use crate::output::Executable;
 use crate::problem::{self, Problem};
 use crate::project::{Settings, Unwatched};
@@ -66,7 +66,7 @@ impl OneShot {
         let (mut executable, target) = (None, settings.options.target);
         let status = self.build(task.path(), settings, |driver| {
             let mut verdict = driver.compile(task.goal());
-            executable = driver.deliver(task, &mut verdict);
+            executable = driver.deliver(task, Delivery::Once, &mut verdict);
             verdict
         });
         match (task, executable) {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use chiba_pipeline::{Linked, Work};
+use chiba_pipeline::{Linked, Session, Work};
 
 use super::Driver;
 use crate::args::Task;
@@ -11,15 +11,22 @@ use crate::problem::{self, Problem};
 use crate::project::Kind;
 use crate::report::Verdict;
 
+/// Whether a process will write the same outputs again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Delivery {
+    Once,
+    Repeated,
+}
+
 impl Driver {
     /// Writes what `task` asks for, if the build has succeeded so far. Gives the executable if there is just one.
-    pub fn deliver(&mut self, task: &Task, verdict: &mut Verdict) -> Option<Executable> {
-        let mut executables = verdict.attempt(|| self.write(task))?;
+    pub fn deliver(&mut self, task: &Task, delivery: Delivery, verdict: &mut Verdict) -> Option<Executable> {
+        let mut executables = verdict.attempt(|| self.write(task, delivery))?;
         verdict.outputs = executables.iter().filter_map(Executable::lasting_path).map(Path::to_owned).collect();
         executables.pop().filter(|_| executables.is_empty())
     }
 
-    fn write(&mut self, task: &Task) -> Result<Vec<Executable>, Problem> {
+    fn write(&mut self, task: &Task, delivery: Delivery) -> Result<Vec<Executable>, Problem> {
         if let Task::Check { .. } = task {
             return Ok(Vec::new());
         }
@@ -32,14 +39,25 @@ impl Driver {
         for name in &libraries {
             self.link(name, &self.profile_folder(name).join(name))?;
         }
-        let (mut executables, mut staged) = (Vec::new(), Vec::new());
+        let (mut executables, mut staged, mut patched) = (Vec::new(), Vec::new(), Vec::new());
         for name in &programs {
             let executable = self.destination(task, name)?;
+            let is_patched = delivery == Delivery::Repeated
+                && executable.lasting_path().is_some()
+                && (programs.len() == 1 || self.session(name).is_sure_to_relink());
+            if is_patched {
+                patched.push((name, executable.path().to_owned(), self.hiding_place(name, &executable)));
+                executables.push(executable);
+                continue;
+            }
             let stage = (programs.len() > 1).then(|| Staged::for_file(executable.path())).transpose()?;
             if self.link(name, stage.as_ref().map_or(executable.path(), Staged::path))? == Linked::Executable {
                 executables.push(executable);
                 staged.extend(stage);
             }
+        }
+        for (name, out, hiding_place) in patched {
+            self.session(name).relink(&out, &hiding_place)?;
         }
         staged.into_iter().try_for_each(Staged::publish)?;
         if !matches!(self.project.kind, Kind::LoneFile(_)) {
@@ -53,7 +71,20 @@ impl Driver {
     }
 
     fn link(&mut self, root: &str, out: &Path) -> Result<Linked, Problem> {
-        self.roots.get_mut(root).expect("a root that was built has a session").session.link(out)
+        self.session(root).link(out)
+    }
+
+    fn session(&mut self, root: &str) -> &mut Session {
+        &mut self.roots.get_mut(root).expect("a root that was built has a session").session
+    }
+
+    /// The folder for an executable's spare copy.
+    fn hiding_place(&self, root: &str, executable: &Executable) -> PathBuf {
+        match &self.project.kind {
+            Kind::Package | Kind::Workspace => self.profile_folder(root),
+            Kind::LoneFile(file) => output::lone_folder(&self.project.root.join(file), &self.settings.options)
+                .unwrap_or_else(|_| executable.path().with_file_name("")),
+        }
     }
 
     fn check_count(&self, task: &Task, programs: &[String]) -> Result<(), Problem> {

@@ -14,6 +14,7 @@ use chiba_pipeline::{Cancelled, Diagnostic, Goal, Session, Work};
 use rustc_hash::FxHashSet;
 
 pub use cancellation::Cancellation;
+pub use deliver::Delivery;
 pub use failures::{FAILURE_FORMAT, Failure};
 use root::Root;
 
@@ -183,7 +184,8 @@ impl Driver {
         }
     }
 
-    pub fn close(self) {
+    pub fn close(mut self) {
+        self.roots.values_mut().for_each(|root| root.session.remove_spare());
         if self.settings.process == Process::Owned {
             // Freeing a large program's database takes long, and the process is about to end.
             std::mem::forget(self);

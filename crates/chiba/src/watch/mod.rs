@@ -15,7 +15,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::args::{Target, Task};
-use crate::driver::Driver;
+use crate::driver::{Delivery, Driver};
 use crate::problem::{self, Problem};
 use crate::project::{Change, Settings};
 use crate::report::{Reporter, Verdict};
@@ -117,7 +117,10 @@ impl Builder {
     }
 
     fn conclude(&self, driver: &mut Driver, mut verdict: Verdict, started: Instant) {
-        let Some(executable) = self.stage.while_open(|| driver.deliver(&self.task, &mut verdict)) else { return };
+        let Some(executable) = self.stage.while_open(|| driver.deliver(&self.task, Delivery::Repeated, &mut verdict))
+        else {
+            return;
+        };
         // The old program's output ends before this build's report, and the new one's begins after it.
         if executable.is_some() {
             self.stage.stop_program();
