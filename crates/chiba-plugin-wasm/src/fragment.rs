@@ -36,7 +36,7 @@ pub struct Function<'a> {
 }
 
 /// How the host calls a function.
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, PartialEq)]
 pub struct Export<'a> {
     pub name: &'a str,
     pub params: Vec<chiba_ir::bir::Type>,

@@ -23,7 +23,8 @@ pub const MIN_FRAME_BYTES: u32 = 48;
 const STACK_BYTES: std::ops::RangeInclusive<u32> = 1 << 10..=1 << 30;
 
 /// Takes over every unit of a build for a WASM target.
-pub struct Wasm;
+#[derive(Default)]
+pub struct Wasm(link::Linker);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -66,9 +67,7 @@ impl Plugin for Wasm {
 
     fn link(&self, request: &LinkRequest) -> Result<Linked, Error> {
         let Some(entry) = &request.entry else { return Ok(Linked::default()) };
-        let artifacts = request.units.iter().flat_map(|unit| &unit.artifacts);
-        let fragments = artifacts.map(fragment::Fragment::read).collect::<Result<Vec<_>, _>>()?;
-        let module = link::module(&fragments, &entry.to_string(), stack_bytes(&request.args)?)?;
+        let module = self.0.module(request, &entry.to_string(), stack_bytes(&request.args)?)?;
         Ok(Linked::new(Some(module), Vec::new()))
     }
 }

@@ -1,7 +1,8 @@
 //! Keeps a folder equal to the artifacts of a build, which may be many thousands.
 
-use std::fs;
+use std::{fs, panic, thread};
 use std::io::{self, ErrorKind};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -22,7 +23,7 @@ type Stamps = FxHashMap<PathBuf, Option<SystemTime>>;
 
 impl ArtifactFolder {
     /// Makes `folder` hold the session's artifacts and nothing else, touching only the files that differ.
-    pub fn sync(&mut self, folder: &Path, session: &mut Session) -> Result<(), Problem> {
+    pub fn sync(&mut self, folder: &Path, session: &mut Session, jobs: NonZeroUsize) -> Result<(), Problem> {
         let is_untouched =
             |stamps: &Stamps| stamps.contains_key(folder) && stamps.iter().all(|(it, time)| stamp(it) == *time);
         let (mut stamps, changes) = match (self.stamps.take().filter(is_untouched), session.take_artifact_changes()) {
@@ -44,13 +45,15 @@ impl ArtifactFolder {
                 remove(&path, folder).map_err(problem::cannot("remove", &path))?;
             }
         }
-        for change in &changes {
-            if let ArtifactChange::Made(PluginArtifact { plugin, name, bytes }) = change {
-                let path = folder.join(&**plugin).join(name);
-                write(&path, bytes).map_err(problem::cannot("write", &path))?;
-                let unknown: Vec<&Path> = path.ancestors().skip(1).take_while(|it| !stamps.contains_key(*it)).collect();
-                stamps.extend(unknown.into_iter().map(|it| (it.to_owned(), None)));
-            }
+        let made = changes.iter().filter_map(|change| match change {
+            ArtifactChange::Made(PluginArtifact { plugin, name, bytes }) => Some((folder.join(&**plugin).join(name), &**bytes)),
+            ArtifactChange::Gone { .. } => None,
+        });
+        let made: Vec<(PathBuf, &[u8])> = made.collect();
+        write_all(&made, jobs)?;
+        for (path, _) in &made {
+            let unknown: Vec<&Path> = path.ancestors().skip(1).take_while(|it| !stamps.contains_key(*it)).collect();
+            stamps.extend(unknown.into_iter().map(|it| (it.to_owned(), None)));
         }
         stamps.retain(|path, time| {
             *time = stamp(path);
@@ -75,6 +78,24 @@ fn remove(path: &Path, top: &Path) -> io::Result<()> {
     }
     _ = path.ancestors().skip(1).take_while(|it| it.starts_with(top)).try_for_each(fs::remove_dir);
     Ok(())
+}
+
+/// The kernel takes about as long to make a small file as the compiler to make its contents, so threads share the work.
+fn write_all(files: &[(PathBuf, &[u8])], jobs: NonZeroUsize) -> Result<(), Problem> {
+    const LEAST_SHARE: usize = 256;
+    let write_share = |share: &[(PathBuf, &[u8])]| {
+        share.iter().try_for_each(|(path, bytes)| write(path, bytes).map_err(problem::cannot("write", path)))
+    };
+    let mut shares = files.chunks(files.len().div_ceil(jobs.get()).max(LEAST_SHARE));
+    let own = shares.next().unwrap_or_default();
+    thread::scope(|scope| {
+        let others: Vec<_> = shares.map(|it| (it, thread::Builder::new().spawn_scoped(scope, move || write_share(it)))).collect();
+        write_share(own)?;
+        others.into_iter().try_for_each(|(share, thread)| match thread {
+            Ok(thread) => thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),
+            Err(_) => write_share(share),
+        })
+    })
 }
 
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {

@@ -69,7 +69,7 @@ impl Compiler {
             .with_plugin(DomainRewrite)
             .with_plugin(GpuKernel)
             .with_plugin(SimplifyCfg)
-            .with_plugin(Wasm)
+            .with_plugin(Wasm::default())
     }
 
     /// Makes a plugin available, in place of any with the same name. Only a manifest enables and orders it.

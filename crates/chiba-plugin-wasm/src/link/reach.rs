@@ -9,7 +9,7 @@ use super::entrances::{MEMORY, START};
 use crate::fragment::{Export, Fragment, Function, FunctionType, Import, Reference, Visibility};
 
 /// A fragment, and a function in it.
-type FunctionId = (usize, usize);
+pub type FunctionId = (usize, usize);
 
 /// What a hole stands for.
 #[derive(Clone, Copy)]
@@ -33,6 +33,8 @@ pub struct Reached<'a> {
 pub struct Program<'a> {
     /// The entry is the first.
     pub functions: Vec<Reached<'a>>,
+    /// The index of each in `functions`.
+    pub positions: FxHashMap<FunctionId, u32>,
     pub types: Numbering<&'a FunctionType>,
     /// Each with the index of its type.
     pub imports: Numbering<(&'a Import<'a>, u32)>,
@@ -66,7 +68,7 @@ impl<'a> Program<'a> {
         if search.program.data.end() > i32::MAX as u64 {
             return Err(Error::new("the program's constants take more than 2 GiB"));
         }
-        Ok(search.program)
+        Ok(Self { positions: search.found.numbers, ..search.program })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Writing the module. Its functions are the imports, then those of the program, then the entrances.
 
 use wasm_encoder::{
-    CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType, ExportKind, ExportSection,
+    ConstExpr, DataSection, ElementSection, Elements, Encode, Section, EntityType, ExportKind, ExportSection,
     FunctionSection, GlobalSection, GlobalType, ImportSection, MemorySection, MemoryType, Module, NameMap, NameSection,
     RefType, TableSection, TableType, TypeSection, ValType,
 };
@@ -9,11 +9,12 @@ use wasm_encoder::{
 use super::data;
 use super::entrances::{Entrance, MEMORY};
 use super::reach::{Filling, Program, Reached};
+use super::relink::Image;
 use crate::fragment::{HOLE_BYTES, opcode};
 
 const PAGE_BYTES: u64 = 1 << 16;
 
-pub fn write(program: &Program<'_>, stack_bytes: u32) -> Vec<u8> {
+pub fn write(program: Program<'_>, stack_bytes: u32) -> Image {
     let entrances = program.entrances();
     let mut module = Module::new();
     module
@@ -24,11 +25,12 @@ pub fn write(program: &Program<'_>, stack_bytes: u32) -> Vec<u8> {
         .section(&program.memory_section())
         .section(&global_section(stack_bytes))
         .section(&program.export_section(&entrances))
-        .section(&program.element_section())
-        .section(&program.code_section(&entrances))
-        .section(&program.data_section())
-        .section(&program.name_section(&entrances));
-    module.finish()
+        .section(&program.element_section());
+    let (code, starts) = program.code(&entrances);
+    let mut after_code = Vec::new();
+    program.data_section().append_to(&mut after_code);
+    program.name_section(&entrances).append_to(&mut after_code);
+    Image { before_code: module.finish(), code, after_code, starts, positions: program.positions }
 }
 
 fn global_section(stack_bytes: u32) -> GlobalSection {
@@ -101,19 +103,19 @@ impl Program<'_> {
         section
     }
 
-    fn code_section(&self, entrances: &[Entrance<'_>]) -> CodeSection {
-        let mut section = CodeSection::new();
-        let mut body = Vec::new();
+    /// See [`Image::code`] and [`Image::starts`].
+    fn code(&self, entrances: &[Entrance<'_>]) -> (Vec<u8>, Vec<usize>) {
+        let mut code = Vec::new();
+        (self.functions.len() + entrances.len()).encode(&mut code);
+        let mut starts = vec![code.len()];
         for reached in &self.functions {
-            body.clear();
-            body.extend_from_slice(&reached.function.body);
-            self.fill_holes(reached, &mut body);
-            section.raw(&body);
+            reached.function.body.encode(&mut code);
+            let body = code.len() - reached.function.body.len();
+            self.fill_holes(reached, &mut code[body..]);
+            starts.push(code.len());
         }
-        for entrance in entrances {
-            section.function(&entrance.code);
-        }
-        section
+        entrances.iter().for_each(|entrance| entrance.code.encode(&mut code));
+        (code, starts)
     }
 
     fn fill_holes(&self, reached: &Reached<'_>, body: &mut [u8]) {

@@ -25,7 +25,7 @@ fn build(target: &str) -> Build {
 }
 
 fn outcome(unit: &str) -> Outcome<String> {
-    Fixture::new().build(build("wasm32-wasip1")).run_bir(&Wasm, unit).outcome
+    Fixture::new().build(build("wasm32-wasip1")).run_bir(&Wasm::default(), unit).outcome
 }
 
 #[track_caller]
@@ -45,7 +45,7 @@ fn link_fragments(fragments: Vec<Artifact>) -> Result<Vec<u8>, String> {
     let units = fragments.into_iter().map(|it| Arc::new(LinkUnit::new(Vec::new(), vec![it]))).collect();
     let entry = Some(Symbol::new("std.entry"));
     let request = LinkRequest::new(build("wasm32-wasip1"), Args::new(), Duration::MAX, units, entry);
-    Wasm.link(&request).map(|linked| linked.program.unwrap()).map_err(|error| error.message)
+    Wasm::default().link(&request).map(|linked| linked.program.unwrap()).map_err(|error| error.message)
 }
 
 #[track_caller]
@@ -69,7 +69,7 @@ fn occurrences(module: &[u8], text: &str) -> usize {
 
 #[test]
 fn other_targets_are_declined() {
-    let run = Fixture::new().build(build("x86_64-unknown-linux-gnu")).run_bir(&Wasm, HELPERS);
+    let run = Fixture::new().build(build("x86_64-unknown-linux-gnu")).run_bir(&Wasm::default(), HELPERS);
     assert_eq!(run.outcome, Outcome::Decline);
 }
 
@@ -216,7 +216,7 @@ fn file_names_are_short_safe_and_distinct_whatever_the_case() {
 
 #[test]
 fn the_stack_limit_must_be_in_range() {
-    let refusal = |args| match Fixture::new().args(args).run_bir(&Wasm, HELPERS).outcome {
+    let refusal = |args| match Fixture::new().args(args).run_bir(&Wasm::default(), HELPERS).outcome {
         Outcome::Error(error) => Some(error.message),
         _ => None,
     };

@@ -64,7 +64,7 @@ impl Driver {
             for name in &self.built {
                 let folder = self.profile_folder(name).join("plugins");
                 let root = self.roots.get_mut(name).expect("a root that was built has a session");
-                root.artifacts.sync(&folder, &mut root.session)?;
+                root.artifacts.sync(&folder, &mut root.session, self.settings.options.jobs())?;
             }
         }
         Ok(executables)
