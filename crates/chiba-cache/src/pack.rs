@@ -30,7 +30,7 @@ fn word(bytes: &[u8]) -> u64 {
 }
 
 fn key_of(record: &Record) -> Digest {
-    Digest(std::array::from_fn(|index| record[index]))
+    Digest(*record.first_chunk().expect("a record starts with a key"))
 }
 
 /// Orders keys as their bytes do, in one comparison.

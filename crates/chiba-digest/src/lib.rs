@@ -45,11 +45,15 @@ pub struct Digester(Vec<u8>);
 
 impl Default for Digester {
     fn default() -> Self {
-        Self(Vec::with_capacity(1024))
+        Self(Vec::with_capacity(256))
     }
 }
 
 impl Digester {
+    pub fn for_large_value() -> Self {
+        Self(Vec::with_capacity(8 << 10))
+    }
+
     pub fn add(&mut self, value: &(impl Hash + ?Sized)) -> &mut Self {
         value.hash(self);
         self
@@ -64,6 +68,15 @@ impl Hasher for Digester {
     #[inline]
     fn write(&mut self, bytes: &[u8]) {
         self.0.extend_from_slice(bytes);
+    }
+
+    /// The number of each variant comes here, so this keeps most of them to one byte.
+    #[inline]
+    fn write_isize(&mut self, number: isize) {
+        match u8::try_from(number) {
+            Ok(small) if small < u8::MAX => self.0.push(small),
+            _ => self.0.extend([u8::MAX].into_iter().chain(number.to_le_bytes())),
+        }
     }
 
     fn finish(&self) -> u64 {

@@ -1,10 +1,10 @@
 //! Keeps a folder equal to the artifacts of a build, which may be many thousands.
 
-use std::{fs, panic, thread};
 use std::io::{self, ErrorKind};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
+use std::{fs, panic, thread};
 
 use chiba_pipeline::{ArtifactChange, PluginArtifact, Session};
 use rustc_hash::FxHashMap;
@@ -46,7 +46,9 @@ impl ArtifactFolder {
             }
         }
         let made = changes.iter().filter_map(|change| match change {
-            ArtifactChange::Made(PluginArtifact { plugin, name, bytes }) => Some((folder.join(&**plugin).join(name), &**bytes)),
+            ArtifactChange::Made(PluginArtifact { plugin, name, bytes }) => {
+                Some((folder.join(&**plugin).join(name), &**bytes))
+            }
             ArtifactChange::Gone { .. } => None,
         });
         let made: Vec<(PathBuf, &[u8])> = made.collect();
@@ -89,7 +91,8 @@ fn write_all(files: &[(PathBuf, &[u8])], jobs: NonZeroUsize) -> Result<(), Probl
     let mut shares = files.chunks(files.len().div_ceil(jobs.get()).max(LEAST_SHARE));
     let own = shares.next().unwrap_or_default();
     thread::scope(|scope| {
-        let others: Vec<_> = shares.map(|it| (it, thread::Builder::new().spawn_scoped(scope, move || write_share(it)))).collect();
+        let others: Vec<_> =
+            shares.map(|it| (it, thread::Builder::new().spawn_scoped(scope, move || write_share(it)))).collect();
         write_share(own)?;
         others.into_iter().try_for_each(|(share, thread)| match thread {
             Ok(thread) => thread.join().unwrap_or_else(|payload| panic::resume_unwind(payload)),

@@ -6,6 +6,7 @@
 use chiba_ir::{Path, Symbol};
 use chiba_sema::{Bucket, Db as _, Namespace, Owner, Package, Subject, Unit};
 use rustc_hash::FxHashMap;
+use salsa::plumbing::AsId;
 use serde::{Deserialize, Serialize};
 
 use super::files::{Files, SavedFile};
@@ -68,8 +69,10 @@ impl Checkpoint {
     /// No work may be pending.
     pub fn of(db: &Database, files: &Files, namespaces: &Namespaces, units: &Units) -> Self {
         let (namespace_list, namespaces) = namespaces.save(db);
-        let (symbols, unit_list): (Vec<Symbol>, Vec<Unit>) =
-            db.shared().units.iter().map(|entry| (entry.key().clone(), *entry.value())).unzip();
+        // In the order in which they were made, their entries lie nearly in a row.
+        let mut unit_list: Vec<Unit> = db.shared().units.iter().map(|unit| *unit).collect();
+        unit_list.sort_unstable_by_key(|unit| unit.as_id());
+        let symbols = unit_list.iter().map(|unit| unit.symbol(db).clone()).collect();
         let numbers = Numbers {
             buckets: numbered(db.world().buckets().iter().copied()),
             namespaces: numbered(namespace_list),

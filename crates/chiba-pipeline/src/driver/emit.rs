@@ -77,7 +77,7 @@ fn text_of(db: &Database, unit: Unit, layer: Layer, through: Through<'_>) -> Str
         text += &comment(format!("taken over by {} at {}", culprit.plugin.escape_debug(), culprit.hook.name()));
     }
     text + &match version.map(|version| (version, version.ir(db).unpack())) {
-        Ok((version, _)) if layer == Layer::Lir => queries::lir(db, version).unit.to_string(),
+        Ok((version, _)) if layer == Layer::Lir => queries::take_lir(db, version).to_string(),
         Ok((_, Ir::Cir(unit))) => unit.to_string(),
         Ok((_, Ir::Bir(unit))) if layer == Layer::Bir => unit.to_string(),
         Ok(_) | Err(Exit::TakenOver(_)) => String::new(),

@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use chiba_digest::Digest;
 use chiba_sema::{Answers, UnitDeclarations};
+use postcard::ser_flavors::Flavor;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -61,11 +62,38 @@ pub(crate) fn with_bytes<R>(value: &impl Serialize, read: impl FnOnce(&[u8]) -> 
     thread_local! {
         static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
     }
-    let mut bytes = postcard::to_extend(value, SCRATCH.take()).ok()?;
+    let mut bytes = postcard::serialize_with_flavor(value, Appending(SCRATCH.take())).ok()?;
     let result = read(&bytes);
     if bytes.capacity() <= MOST_KEPT {
         bytes.clear();
         SCRATCH.set(bytes);
     }
     Some(result)
+}
+
+/// Postcard's own way of adding to a vector goes through an iterator for each byte.
+struct Appending(Vec<u8>);
+
+impl Flavor for Appending {
+    type Output = Vec<u8>;
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    #[inline]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        // Most numbers take one byte, for which a call of `memcpy` is slow.
+        match bytes {
+            &[byte] => self.0.push(byte),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<Vec<u8>> {
+        Ok(self.0)
+    }
 }

@@ -16,7 +16,7 @@ mod packed;
 mod stored;
 mod walk;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use chiba_ir::bir::{Helper, Op};
 use chiba_ir::cir::ExprKind;
@@ -240,18 +240,21 @@ fn uses<'db>(db: &'db dyn Db, version: Version<'db>) -> Uses {
     Uses { callees: callees_of(&ir).into(), statics: statics.into() }
 }
 
-#[derive(PartialEq, Eq)]
-pub(crate) struct Lir {
-    scc: Scc,
-    pub unit: chiba_lir::Unit,
+fn to_lir<'db>(db: &'db dyn Db, version: Version<'db>) -> chiba_lir::Unit {
+    let Ir::Bir(source) = version.ir(db).unpack() else { unreachable!("LIR is made from BIR") };
+    chiba_lower::to_lir(&source)
 }
 
-#[salsa::tracked]
-pub(crate) fn lir<'db>(db: &'db dyn Db, version: Version<'db>) -> Lir {
-    let Ir::Bir(source) = version.ir(db).unpack() else { unreachable!("LIR is made from BIR") };
-    let scc = version.scc(db);
-    let _span = begin(db, scc.clone(), StepKind::Lir);
-    Lir { scc, unit: chiba_lower::to_lir(&source) }
+/// LIR is large, quick to make and seldom wanted twice, so its first reader takes it away.
+#[salsa::tracked(no_eq)]
+fn lir<'db>(db: &'db dyn Db, version: Version<'db>) -> Mutex<Option<chiba_lir::Unit>> {
+    let _span = begin(db, version.scc(db), StepKind::Lir);
+    Mutex::new(Some(to_lir(db, version)))
+}
+
+pub(crate) fn take_lir<'db>(db: &'db dyn Db, version: Version<'db>) -> chiba_lir::Unit {
+    let made = lir(db, version).lock().ok().and_then(|mut unit| unit.take());
+    made.unwrap_or_else(|| to_lir(db, version))
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -274,12 +277,12 @@ pub(crate) fn code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Compil
     if let Some(recalled) = key.and_then(|key| Compiled::recall(db, key)) {
         return Ok(recalled);
     }
-    let Lir { scc, unit } = lir(db, version);
-    let _span = begin(db, scc.clone(), StepKind::Code);
+    let unit = take_lir(db, version);
+    let _span = begin(db, version.scc(db), StepKind::Code);
     let too_large = |error: chiba_native::CodegenError| {
         Arc::new(Fault::TooLarge { function: version.unit(db).symbol(db).clone(), message: error.to_string() })
     };
-    let code = Arc::new(chiba_native::compile(unit, level).map_err(too_large)?);
+    let code = Arc::new(chiba_native::compile(&unit, level).map_err(too_large)?);
     key.into_iter().for_each(|key| key.remember(db, &code));
     Ok(Compiled { code, key })
 }

@@ -87,7 +87,10 @@ fn outline<'a>(function: &'a Function<'a>) -> impl PartialEq {
 }
 
 fn uses<'a>(fragment: &'a Fragment<'a>, function: &'a Function<'a>) -> impl Iterator<Item = (u8, &'a Reference<'a>)> {
-    function.holes.iter().map(|hole| (function.body[with_opcode(hole).start], &fragment.references[hole.reference as usize]))
+    function
+        .holes
+        .iter()
+        .map(|hole| (function.body[with_opcode(hole).start], &fragment.references[hole.reference as usize]))
 }
 
 #[cfg(test)]
@@ -110,7 +113,8 @@ mod tests {
             format!("fn m.c(ptr) {{ b0(%0: ptr):\n{code}\nreturn }}"),
             format!("fn {ENTRY}(i32, ptr) {{ b0(%0: i32, %1: ptr):\ncall m.a(%1)\nreturn }}"),
         ];
-        let artifact = |text: &str| Artifact::new("", crate::emit::fragment(&text.parse().unwrap()).unwrap().to_bytes());
+        let artifact =
+            |text: &str| Artifact::new("", crate::emit::fragment(&text.parse().unwrap()).unwrap().to_bytes());
         let units = units.iter().map(|text| Arc::new(LinkUnit::new(Vec::new(), vec![artifact(text)]))).collect();
         LinkRequest::new(Build::default(), Args::new(), Duration::MAX, units, Some(Symbol::new(ENTRY)))
     }

@@ -1,9 +1,9 @@
 //! Writing the module. Its functions are the imports, then those of the program, then the entrances.
 
 use wasm_encoder::{
-    ConstExpr, DataSection, ElementSection, Elements, Encode, Section, EntityType, ExportKind, ExportSection,
-    FunctionSection, GlobalSection, GlobalType, ImportSection, MemorySection, MemoryType, Module, NameMap, NameSection,
-    RefType, TableSection, TableType, TypeSection, ValType,
+    ConstExpr, DataSection, ElementSection, Elements, Encode, EntityType, ExportKind, ExportSection, FunctionSection,
+    GlobalSection, GlobalType, ImportSection, MemorySection, MemoryType, Module, NameMap, NameSection, RefType,
+    Section, TableSection, TableType, TypeSection, ValType,
 };
 
 use super::data;

@@ -53,7 +53,7 @@ pub fn origins(db: &dyn Db, unit: Unit) -> Option<Origins> {
 
 /// A digest of all that [`construct`] reads, apart from what it asks of its declarations.
 pub fn recipe<'db>(db: &'db dyn Db, members: &[Member<'db>]) -> Digest {
-    let mut digester = Digester::default();
+    let mut digester = Digester::for_large_value();
     for &Member { item, ref symbol } in members {
         digester.add(&(symbol, item.header(db), &signature(db, item).convention, scheme(db, item)));
         digester.add(&item.body(db).as_ref().map(|body| (body, resolution(db, item), inference(db, item))));
