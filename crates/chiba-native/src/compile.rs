@@ -1,31 +1,32 @@
-//! Running Cranelift over a unit, and collecting what it emits.
+//! Choosing a code generator for each function of a unit, and collecting what they emit.
 
 use std::cell::RefCell;
 use std::fmt;
 use std::sync::LazyLock;
 
-use chiba_lir::{Access, Data, Function, Import, LinkName, Symbol, Unit, VerifyError};
+use chiba_lir::{Access, Data, Function, Import, LinkName, Symbol, Terminator, Unit, VerifyError};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{self, ExternalName, LibCall};
-use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, FinalizedMachReloc, FinalizedRelocTarget};
 
 use crate::clif;
 use crate::code::{Code, Fixup, FixupKind, Item, ItemKind, Referent};
+use crate::quick::Generator;
 
 const FUNCTION_ALIGN: u32 = 16;
 const DATA_ALIGN: u32 = 8;
-/// Cranelift numbers the parameters of a block with 16 bits.
-const MAX_PARAMS: usize = u16::MAX as usize;
+/// Cranelift cannot return from a function with 64 KiB of arguments, its own or those of a tail call.
+const MAX_OPTIMISED_ARGS: usize = 8_000;
 /// In instructions. Optimising takes time that can grow with the square of a function's size.
 const MAX_OPTIMISED_SIZE: usize = 20_000;
 
 /// How hard code generation tries.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum OptLevel {
-    /// The quickest build.
+    /// The quickest build, without Cranelift.
     None,
     /// The quickest program. A huge function is still compiled as for `None`.
     Speed,
@@ -62,6 +63,7 @@ impl std::error::Error for CodegenError {}
 thread_local! {
     /// Kept between functions for the sake of its allocations.
     static CONTEXT: RefCell<Option<Box<Context>>> = const { RefCell::new(None) };
+    static GENERATOR: RefCell<Option<Box<Generator>>> = const { RefCell::new(None) };
 }
 
 /// Compiles a unit, which must pass [`Unit::verify`]. The result depends on the arguments alone.
@@ -74,37 +76,42 @@ pub fn compile(unit: &Unit, level: OptLevel) -> Result<Code, CodegenError> {
     }
     let mut collector =
         Collector { unit, items: Vec::new(), imports: unit.imports.to_vec(), bytes: Vec::new(), fixups: Vec::new() };
-    // Taken rather than borrowed, so that a panic cannot leave a half-used context for the next unit.
-    let mut context = CONTEXT.take().unwrap_or_else(|| Box::new(Context::new()));
     for function in &unit.functions {
-        let added = collector.add_function(function, &mut context, target(affordable(level, function)));
-        added.map_err(|reason| CodegenError::Function { name: function.name.clone(), reason })?;
+        // Taken rather than borrowed, so that a panic cannot leave either half-used for the next unit.
+        if level == OptLevel::Speed && can_optimise(function) {
+            let mut context = CONTEXT.take().unwrap_or_else(|| Box::new(Context::new()));
+            let added = collector.add_optimised(function, &mut context);
+            added.map_err(|reason| CodegenError::Function { name: function.name.clone(), reason })?;
+            CONTEXT.set(Some(context));
+        } else {
+            let mut generator = GENERATOR.take().unwrap_or_default();
+            collector.add_quick(function, &mut generator);
+            GENERATOR.set(Some(generator));
+        }
     }
-    CONTEXT.set(Some(context));
     unit.data.iter().for_each(|data| collector.add_data(data));
     collector.finish()
 }
 
-fn affordable(level: OptLevel, function: &Function) -> OptLevel {
+fn can_optimise(function: &Function) -> bool {
     let size: usize = function.blocks.iter().map(|block| block.params.len() + block.insts.len() + 1).sum();
-    if size > MAX_OPTIMISED_SIZE { OptLevel::None } else { level }
+    let passes_few = |block: &chiba_lir::Block| match &block.terminator {
+        Terminator::TailCall(call) => call.args.len() <= MAX_OPTIMISED_ARGS,
+        _ => true,
+    };
+    size <= MAX_OPTIMISED_SIZE
+        && function.params().len() <= MAX_OPTIMISED_ARGS
+        && function.blocks.iter().all(passes_few)
 }
 
-fn target(level: OptLevel) -> &'static dyn TargetIsa {
-    static QUICK: LazyLock<OwnedTargetIsa> = LazyLock::new(|| baseline_x86_64("none", "single_pass"));
-    static OPTIMISING: LazyLock<OwnedTargetIsa> = LazyLock::new(|| baseline_x86_64("speed", "backtracking"));
-    match level {
-        OptLevel::None => &**QUICK,
-        OptLevel::Speed => &**OPTIMISING,
-    }
-}
+static TARGET: LazyLock<OwnedTargetIsa> = LazyLock::new(baseline_x86_64);
 
 /// No feature of the host's CPU is used, so that every machine emits the same bytes.
-fn baseline_x86_64(opt_level: &str, allocator: &str) -> OwnedTargetIsa {
+fn baseline_x86_64() -> OwnedTargetIsa {
     let mut flags = settings::builder();
     for (name, value) in [
-        ("opt_level", opt_level),
-        ("regalloc_algorithm", allocator),
+        ("opt_level", "speed"),
+        ("regalloc_algorithm", "backtracking"),
         ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
         // Tail calls rely on it.
         ("preserve_frame_pointers", "true"),
@@ -130,13 +137,20 @@ struct Collector<'a> {
 }
 
 impl Collector<'_> {
-    fn add_function(&mut self, function: &Function, context: &mut Context, isa: &dyn TargetIsa) -> Result<(), String> {
-        if function.blocks.iter().any(|block| block.params.len() > MAX_PARAMS) {
-            return Err(format!("it passes more than {MAX_PARAMS} values at once"));
+    fn add_quick(&mut self, function: &Function, generator: &mut Generator) {
+        let output = generator.generate(self.unit, function);
+        self.fixups.reserve(output.symbol_uses.len());
+        for used in &output.symbol_uses {
+            let (offset, addend, referent) = (used.offset, used.addend, self.referent(used.symbol));
+            self.fixups.push(Fixup { offset, kind: FixupKind::Relative32, referent, addend });
         }
+        self.add_item(ItemKind::Function(function.name.clone(), function.linkage), FUNCTION_ALIGN, &output.bytes);
+    }
+
+    fn add_optimised(&mut self, function: &Function, context: &mut Context) -> Result<(), String> {
         context.clear();
         clif::translate(self.unit, function, &mut context.func);
-        context.compile(isa, &mut ControlPlane::default()).map_err(|error| match error.inner {
+        context.compile(&**TARGET, &mut ControlPlane::default()).map_err(|error| match error.inner {
             cranelift_codegen::CodegenError::Verifier(errors) => errors.to_string(),
             other => other.to_string(),
         })?;

@@ -6,7 +6,10 @@
 mod clif;
 mod code;
 mod compile;
+mod convention;
 mod link;
+mod quick;
+mod switch;
 
 pub use code::Code;
 pub use compile::{CodegenError, OptLevel, compile};

@@ -1,6 +1,6 @@
 //! Calls and addresses, with the declarations that Cranelift wants for them.
 
-use chiba_lir::{Call, Callee, DataId, FunctionId, Import, ImportId, Symbol, Type};
+use chiba_lir::{Call, Callee, DataId, FunctionId, ImportId, Symbol, Type};
 use cranelift_codegen::ir;
 use cranelift_codegen::ir::{
     AbiParam, ExtFuncData, ExternalName, FuncRef, GlobalValue, GlobalValueData, InstBuilder, SigRef, Signature,
@@ -11,13 +11,11 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Translator, machine_type};
+use crate::convention::{callee_and_args, is_foreign};
 
 const FUNCTIONS: u32 = 0;
 const DATA: u32 = 1;
 const IMPORTS: u32 = 2;
-
-/// The name of no real C function. A call of it goes to the address in its first argument, with the others.
-const CALL_POINTER: &str = "chiba_call_pointer";
 
 type SignatureKey = (CallConv, SmallVec<[ir::Type; 8]>, Option<Type>);
 
@@ -45,11 +43,8 @@ impl Translator<'_> {
     }
 
     pub(super) fn call(&mut self, call: &Call, result: Option<Type>) -> Option<Value> {
-        let (signature, args) = self.prepare(call, result);
-        let inst = match call.callee {
-            Callee::Direct(_) if self.is_through_c_pointer(call) => {
-                self.cursor.ins().call_indirect(signature, self.values[call.args[0].index()], &args)
-            }
+        let (callee, signature, args) = self.prepare(call, result);
+        let inst = match callee {
             Callee::Direct(symbol) => {
                 let callee = self.declare_function(symbol, signature);
                 self.cursor.ins().call(callee, &args)
@@ -63,8 +58,8 @@ impl Translator<'_> {
 
     /// A result is always in a register, so a callee that never returns can be given the caller's.
     pub(super) fn tail_call(&mut self, call: &Call) {
-        let (signature, args) = self.prepare(call, self.result);
-        match call.callee {
+        let (callee, signature, args) = self.prepare(call, self.result);
+        match callee {
             Callee::Direct(symbol) => {
                 let callee = self.declare_function(symbol, signature);
                 self.cursor.ins().return_call(callee, &args)
@@ -75,18 +70,11 @@ impl Translator<'_> {
         };
     }
 
-    fn is_through_c_pointer(&self, call: &Call) -> bool {
-        let (Callee::Direct(Symbol::Import(id)), Some(first)) = (call.callee, call.args.first()) else { return false };
-        matches!(&self.unit.imports[id.index()], Import::C(name) if name.as_str() == CALL_POINTER)
-            && self.cursor.func.dfg.value_type(self.values[first.index()]) == types::I64
-    }
-
-    fn prepare(&mut self, call: &Call, result: Option<Type>) -> (SigRef, SmallVec<[Value; 8]>) {
-        let convention = match call.callee {
-            Callee::Direct(Symbol::Import(id)) if self.unit.imports[id.index()].is_foreign() => CallConv::SystemV,
-            Callee::Direct(_) | Callee::Indirect(_) => CallConv::Tail,
-        };
-        let passed = &call.args[usize::from(self.is_through_c_pointer(call))..];
+    fn prepare(&mut self, call: &Call, result: Option<Type>) -> (Callee, SigRef, SmallVec<[Value; 8]>) {
+        let convention = if is_foreign(self.unit, call) { CallConv::SystemV } else { CallConv::Tail };
+        let (callee, passed) = callee_and_args(self.unit, call, |reg| {
+            self.cursor.func.dfg.value_type(self.values[reg.index()]) == types::I64
+        });
         let function = &mut *self.cursor.func;
         let args: SmallVec<_> = passed.iter().map(|arg| self.values[arg.index()]).collect();
         let params = args.iter().map(|&arg| function.dfg.value_type(arg)).collect();
@@ -94,7 +82,7 @@ impl Translator<'_> {
             self.declared.signatures.entry((convention, params, result)).or_insert_with_key(|(_, params, _)| {
                 function.import_signature(signature(convention, params.iter().copied(), result))
             });
-        (*declared, args)
+        (callee, *declared, args)
     }
 
     fn declare_function(&mut self, symbol: Symbol, signature: SigRef) -> FuncRef {

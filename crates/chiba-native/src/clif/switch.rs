@@ -1,30 +1,18 @@
 //! Switches: a binary search, which ends in a jump table or in a few comparisons.
 
-use chiba_lir::BlockId;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder, JumpTableData, Value, types};
 
 use super::label;
-
-/// Up to this many cases are tried one by one.
-const MAX_COMPARISONS: usize = 4;
-/// A table may have this many entries for each case.
-const MAX_SPARSENESS: u64 = 3;
-
-type Case = (u64, BlockId);
+use crate::switch::{Case, Search};
 
 /// Ends the current block. The cases are in ascending order.
 pub fn emit(cursor: &mut FuncCursor<'_>, value: Value, cases: &[Case], default: Block) {
-    match cases {
-        [(least, _), .., (greatest, _)] if cases.len() > MAX_COMPARISONS => {
-            if greatest - least < cases.len() as u64 * MAX_SPARSENESS {
-                jump_table(cursor, value, cases, default);
-            } else {
-                bisect(cursor, value, cases, default);
-            }
-        }
-        _ => compare_each(cursor, value, cases, default),
+    match Search::among(cases) {
+        Search::OneByOne => compare_each(cursor, value, cases, default),
+        Search::Bisect => bisect(cursor, value, cases, default),
+        Search::Table => jump_table(cursor, value, cases, default),
     }
 }
 

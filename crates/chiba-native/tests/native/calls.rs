@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use chiba_native::{OptLevel, compile};
 
-use crate::support::{check, lir, start};
+use crate::support::{build, check, lir, run, start};
 
 fn list(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().collect::<Vec<_>>().join(", ")
@@ -155,4 +155,42 @@ fn code_does_not_depend_on_what_its_thread_compiled_before() {
         let fresh = std::thread::scope(|scope| scope.spawn(|| compile(unit, level)).join().unwrap());
         assert_eq!(compile(unit, level), Ok(fresh.unwrap()));
     }
+}
+
+#[test]
+fn a_call_may_pass_more_arguments_than_a_return_instruction_can_pop() {
+    const COUNT: usize = 9_000;
+    let params = list((0..COUNT).map(|i| format!("%p{i}: i64")));
+    let last = COUNT - 1;
+    let unit = lir(&format!(
+        r#"public "ends" -> i64 {{ b0({params}): %d = sub %p{last}, %p0 return %d }}
+        public "spread" -> i64 {{ b0(%a: i64, %b: i64): tail_call @"ends"({}, %b) }}"#,
+        list((0..last).map(|_| "%a".into()))
+    ));
+    let body = r#"%a = sext i64 %argc %b = const i64 43 %d = call i64 function "spread"(%a, %b)
+        call function "show"(%d) call function "show"(%a) return"#;
+    check(&[start(body), unit], [42, 1]);
+}
+
+#[test]
+fn a_frame_larger_than_the_room_below_the_limit_is_an_overflow_before_it_is_touched() {
+    // The limit is a page below `start`. The handler shows whether it runs within another page of that.
+    let values = 0..3_000;
+    let loads: String = values.clone().map(|i| format!("%v{i} = load i64 [%state, 0] ")).collect();
+    let stores: String = values.map(|i| format!("store [%state, 0], %v{i} ")).collect();
+    let unit = lir(&format!(
+        r#"local "overflow" {{ b0: %state = address storage "limit" 8 %limit = load i64 [%state, 0]
+            %top = stack_pointer %below = sub %limit, %top %page = const i64 4096 %near = slt %below, %page
+            %shown = zext i64 %near call function "show"(%shown) %ok = const i32 0 call c "exit"(%ok) unreachable }}
+        public "big" {{ b0: %state = address storage "limit" 8 %top = stack_pointer %limit = load i64 [%state, 0]
+            %over = ult %top, %limit branch %over, b1, b2
+            b1 cold: call @"overflow"() unreachable
+            b2: {loads} {stores} return }}"#
+    ));
+    let body = r#"%state = address storage "limit" 8 %top = stack_pointer %page = const i64 4096
+        %limit = sub %top, %page store [%state, 0], %limit call function "big"() return"#;
+    let folder = tempfile::tempdir().unwrap();
+    let out = folder.path().join("big");
+    build(&[start(body), unit], OptLevel::None, &out).unwrap();
+    assert_eq!(run(&out), "1\n");
 }

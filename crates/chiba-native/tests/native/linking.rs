@@ -99,7 +99,7 @@ fn what_the_entry_cannot_reach_is_not_linked() {
 #[test]
 fn imports_are_the_c_functions_that_the_code_needs() {
     let unit = start(r#"%x = stof f64 %argc %y = ffloor %x call c "sin"(%y) call wasi "w"() tail_call function "f"()"#);
-    assert_eq!(compile(&unit, OptLevel::None).unwrap().imports().collect::<Vec<_>>(), ["sin", "floor"]);
+    assert_eq!(compile(&unit, OptLevel::Speed).unwrap().imports().collect::<Vec<_>>(), ["sin", "floor"]);
 }
 
 #[test]

@@ -7,4 +7,5 @@ mod linking;
 mod numbers;
 mod objects;
 mod patching;
+mod random;
 mod support;

@@ -33,10 +33,15 @@ pub fn start(body: &str) -> Unit {
 
 /// As the compiler does, it links directly if it can, unless it optimises.
 pub fn build(units: &[Unit], level: OptLevel, out: &Path) -> Result<(), LinkError> {
-    let compiled = |unit: &Unit| compile(unit, level).unwrap_or_else(|error| panic!("{error}"));
-    let codes: Vec<Code> = units.iter().chain([&lir(SHOW)]).map(compiled).collect();
+    build_mixed(units, &[level], out)
+}
+
+/// The units take the levels in turn.
+pub fn build_mixed(units: &[Unit], levels: &[OptLevel], out: &Path) -> Result<(), LinkError> {
+    let compiled = |(unit, &level): (&Unit, &OptLevel)| compile(unit, level).unwrap_or_else(|error| panic!("{error}"));
+    let codes: Vec<Code> = units.iter().chain([&lir(SHOW)]).zip(levels.iter().cycle()).map(compiled).collect();
     let (mut program, all) = (Program::default(), || codes.iter().cloned().map(Arc::new).enumerate().collect());
-    if level == OptLevel::None && program.update(Vec::new(), all, "start").is_ok() {
+    if levels[0] == OptLevel::None && program.update(Vec::new(), all, "start").is_ok() {
         return program.write(out);
     }
     link(&codes.iter().collect::<Vec<_>>(), &chiba_native::Foreign::default(), "start", out)
