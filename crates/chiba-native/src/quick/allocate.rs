@@ -93,7 +93,10 @@ fn assign_registers(values: &mut [Value]) -> Registers {
             let suggested = hinted(value.destination, free).or_else(|| hinted(value.source, free));
             suggested.or_else(|| free.and(taken).highest()).or_else(|| free.highest())
         };
-        let chosen = pick(best).or_else(|| pick(second_best)).or_else(|| {
+        // A callee-saved register that is pushed anyway is as good as any, and may save a move.
+        let paid_for = CALLEE_SAVED.and(taken).and(second_best).and(Registers(!busy.0));
+        let chosen = hinted(value.destination, paid_for).or_else(|| pick(best)).or_else(|| pick(second_best));
+        let chosen = chosen.or_else(|| {
             let worth = |register: &Register| density(&values[holders[register.index()]]);
             let weakest = best.or(second_best).members().min_by_key(worth)?;
             (worth(&weakest) < density(value)).then_some(weakest)
