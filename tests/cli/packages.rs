@@ -57,6 +57,27 @@ fn each_program_of_a_workspace_is_built_and_none_is_chosen_silently() {
 }
 
 #[test]
+fn a_watch_patches_every_program_or_none() {
+    let sandbox = workspace("");
+    sandbox.write("geo/src/main.chiba", "namespace tool\n#[entry]\ndef start(): i64 = 5\n");
+    let statuses = || ["app/target/native/dev/app", "geo/target/native/dev/geo"].map(|it| sandbox.status_of(it));
+    let watch = Watch::start(&sandbox, "build");
+    watch.next();
+    let unknown =
+        "namespace tool\ndef nope(): i64 = extern \"C\" \"nope\"\n#[entry]\ndef start(): i64 = unsafe { nope() }\n";
+    for (file, text, expected) in [
+        ("geo/src/geo.chiba", GEO.replace("20", "30"), [31, 5]),
+        ("geo/src/main.chiba", unknown.to_owned(), [31, 5]),
+        ("app/src/main.chiba", exiting(2), [31, 5]),
+        ("geo/src/main.chiba", unknown.replace("unsafe { nope() }", "6"), [2, 6]),
+    ] {
+        sandbox.write(file, text);
+        watch.next();
+        assert_eq!(statuses(), expected);
+    }
+}
+
+#[test]
 fn a_shared_error_is_reported_once_and_any_error_stops_all_output() {
     let sandbox = workspace("");
     sandbox.write("geo/src/main.chiba", exiting(5));

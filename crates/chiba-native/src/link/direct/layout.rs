@@ -11,10 +11,10 @@ use std::sync::Arc;
 use chiba_lir::{Import, LinkName, Linkage};
 use rustc_hash::FxHashMap;
 
-use super::Obstacle;
 use super::parts::{JUMP_BYTES, Part, Parts};
 use super::region::Span;
 use super::symbols::SymbolId;
+use super::{Obstacle, warm};
 use crate::code::{Code, FixupKind, Item, ItemKind, Referent};
 
 const STORAGE_ALIGN: u32 = 8;
@@ -70,7 +70,9 @@ struct Storage {
 }
 
 impl<K: Hash + Eq> Layout<K> {
-    pub fn new(units: Vec<(K, Arc<Code>)>, entry: &str) -> Result<Self, Obstacle> {
+    pub fn new(mut units: Vec<(K, Arc<Code>)>, entry: &str) -> Result<Self, Obstacle> {
+        // Any order gives the same result, and that of memory misses the cache least.
+        units.sort_unstable_by_key(|(_, code)| Arc::as_ptr(code));
         let mut layout = Self {
             parts: Parts::new(units.iter().map(|(_, code)| code.bytes.len() + code.items.len() * 16).sum())?,
             indices: FxHashMap::with_capacity_and_hasher(units.len(), Default::default()),
@@ -80,7 +82,11 @@ impl<K: Hash + Eq> Layout<K> {
             storage: FxHashMap::default(),
             unwritten: Vec::new(),
         };
-        units.into_iter().try_for_each(|(key, code)| layout.declare(key, code))?;
+        let mut units = units.into_iter();
+        while !units.as_slice().is_empty() {
+            warm::names(units.as_slice().iter().take(warm::BATCH).map(|(_, code)| &**code));
+            units.by_ref().take(warm::BATCH).try_for_each(|(key, code)| layout.declare(key, code))?;
+        }
         let entry = layout.bind_function(&entry.into())?;
         layout.parts.add_start(entry)?;
         layout.write_items()?;
@@ -203,8 +209,9 @@ impl<K: Hash + Eq> Layout<K> {
     fn write_items(&mut self) -> Result<(), Obstacle> {
         let mut bytes = Vec::new();
         while !self.unwritten.is_empty() {
-            for id in std::mem::take(&mut self.unwritten) {
-                self.write_item(id, &mut bytes)?;
+            for batch in std::mem::take(&mut self.unwritten).chunks(warm::BATCH) {
+                warm::bodies(batch.iter().map(|id| &*self.unit(id.unit).code));
+                batch.iter().try_for_each(|&id| self.write_item(id, &mut bytes))?;
             }
         }
         Ok(())

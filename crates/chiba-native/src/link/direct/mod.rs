@@ -9,6 +9,7 @@ mod output;
 mod parts;
 mod region;
 mod symbols;
+mod warm;
 
 use std::hash::Hash;
 use std::path::Path;
