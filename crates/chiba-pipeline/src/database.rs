@@ -142,6 +142,10 @@ impl Options {
         self.other_lanes(db).iter().map(|&(_, lane)| lane).chain([self.root(db)])
     }
 
+    pub fn has_plugins(self, db: &dyn Db) -> bool {
+        self.lanes(db).any(|lane| lane.plugins(db).next().is_some())
+    }
+
     pub fn has_wide_plugins(self, db: &dyn Db) -> bool {
         self.lanes(db).flat_map(|lane| lane.plugins(db)).any(|plugin| plugin.is_wide(db))
     }

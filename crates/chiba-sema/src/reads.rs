@@ -4,12 +4,13 @@
 //! of [`Reader`] must be covered by the stamp of the [`Subject`] that it records; both live here for that reason.
 
 use std::cell::RefCell;
+use std::hash::Hash;
 
 use chiba_digest::{Digest, Digester};
 use chiba_ir::Path;
 use chiba_syntax::surface;
 use dashmap::DashMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::checks::{self, Obligation};
 use crate::db::{Bucket, Db, Namespace, Unit};
@@ -72,16 +73,26 @@ pub fn inferred_stamp(db: &dyn Db, namespace: Namespace) -> Digest {
     digester.digest()
 }
 
+/// Growing a map through its first sizes would cost more than filling it.
+fn insert_with_room<K: Eq + Hash, V>(map: &mut FxHashMap<K, V>, key: K, value: V) -> Option<V> {
+    if map.is_empty() {
+        map.reserve(14);
+    }
+    map.insert(key, value)
+}
+
 /// The only way to another namespace's data.
 pub struct Reader<'db> {
     pub(crate) db: &'db dyn Db,
     owner: Option<Owner>,
-    recorded: RefCell<FxHashSet<Subject>>,
+    recorded: RefCell<FxHashMap<Subject, ()>>,
+    /// A body looks up many names in few namespaces, and its query needs to read each of those only once.
+    opened: RefCell<FxHashMap<surface::Name, Option<&'db Contents<'db>>>>,
 }
 
 impl<'db> Reader<'db> {
     pub(crate) fn new(db: &'db dyn Db, owner: Owner) -> Self {
-        Self { db, owner: Some(owner), recorded: RefCell::default() }
+        Self { db, owner: Some(owner), recorded: RefCell::default(), opened: RefCell::default() }
     }
 
     pub(crate) fn for_item(db: &'db dyn Db, item: Item<'db>) -> Self {
@@ -90,7 +101,7 @@ impl<'db> Reader<'db> {
 
     /// For the driver, whose own reads are not memoized.
     pub(crate) fn untracked(db: &'db dyn Db) -> Self {
-        Self { db, owner: None, recorded: RefCell::default() }
+        Self { db, owner: None, recorded: RefCell::default(), opened: RefCell::default() }
     }
 
     fn record(&self, subject: Subject) {
@@ -100,7 +111,7 @@ impl<'db> Reader<'db> {
             Subject::Declared(namespace) | Subject::Inferred(namespace) | Subject::Bodies(namespace)
                 if owner == Owner::Namespace(namespace)
         );
-        if !is_own && self.recorded.borrow_mut().insert(subject) {
+        if !is_own && insert_with_room(&mut self.recorded.borrow_mut(), subject, ()).is_none() {
             self.db.world().record_read(subject, owner);
         }
     }
@@ -126,7 +137,12 @@ impl<'db> Reader<'db> {
     }
 
     pub(crate) fn contents(&self, namespace: &str) -> Option<&'db Contents<'db>> {
-        Some(items::contents(self.db, self.namespace(namespace)?))
+        if let Some(&contents) = self.opened.borrow().get(namespace) {
+            return contents;
+        }
+        let contents = self.namespace(namespace).map(|namespace| items::contents(self.db, namespace));
+        insert_with_room(&mut self.opened.borrow_mut(), namespace.into(), contents);
+        contents
     }
 
     pub(crate) fn methods(&self, namespace: &str) -> Option<&'db MethodTable> {

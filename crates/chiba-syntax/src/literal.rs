@@ -27,6 +27,8 @@ pub(crate) struct Number<'a> {
     /// With the fraction and the exponent.
     digits: &'a str,
     suffix: &'a str,
+    /// Its value, if scanning has found that already.
+    plain: Option<u64>,
     pub len: usize,
 }
 
@@ -34,6 +36,12 @@ impl<'a> Number<'a> {
     /// `text` starts with a digit.
     pub fn scan(text: &'a str) -> Self {
         let bytes = text.as_bytes();
+        // Nearly all numbers are a few decimal digits and no more.
+        let len = bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        if len < 19 && !bytes.get(len).is_some_and(|next| next.is_ascii_alphabetic() || b"._".contains(next)) {
+            let plain = bytes[..len].iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0'));
+            return Number { radix: 10, digits: &text[..len], suffix: "", plain: Some(plain), len };
+        }
         let run = |from: usize, accept: fn(&u8) -> bool| {
             from + bytes[from..].iter().take_while(|byte| accept(byte) || **byte == b'_').count()
         };
@@ -53,15 +61,24 @@ impl<'a> Number<'a> {
             }
         }
         let len = run(end, u8::is_ascii_alphanumeric);
-        Number { radix, digits: &text[start..end], suffix: &text[end..len], len }
+        Number { radix, digits: &text[start..end], suffix: &text[end..len], plain: None, len }
     }
 
     pub fn is_float(&self) -> bool {
-        self.radix == 10
+        self.plain.is_none()
+            && self.radix == 10
             && (matches!(self.suffix, "f32" | "f64") || self.digits.bytes().any(|b| matches!(b, b'.' | b'e' | b'E')))
     }
 
+    #[inline]
     pub fn value(&self) -> Result<Literal, Invalid> {
+        match self.plain {
+            Some(_) => Ok(Literal::Int { sign: Sign::Plus, magnitude: self.plain, suffix: None }),
+            None => self.value_in_any_form(),
+        }
+    }
+
+    fn value_in_any_form(&self) -> Result<Literal, Invalid> {
         let suffix = self.checked_suffix()?;
         let digits = self.digits.chars().filter(|c| *c != '_');
         if self.is_float() {

@@ -11,7 +11,7 @@ use super::files::{Contribution, Files};
 use super::namespaces::{Namespaces, StartChange};
 use super::packages::{Packages, Reach};
 use super::take_overs::TakeOvers;
-use super::units::{self, Units};
+use super::units::{self, Generation, Units};
 use super::wide::WideCalls;
 use super::{Dirty, diagnostics, statics};
 use crate::config::Config;
@@ -104,6 +104,7 @@ impl State {
         self.dirty.units.extend(Crashes::forget_deadlocks(&mut self.db));
         let contributions = self.timed(Work::Phase(Phase::Parsing), |state| state.files.refresh(&state.db));
         self.timed(Work::Phase(Phase::Checking), |state| state.check(contributions));
+        self.units.generation = self.generation(goal);
         self.timed(Work::Phase(Phase::Lowering), |state| {
             state.lower();
             state.reorder_statics();
@@ -118,6 +119,17 @@ impl State {
         }
         self.progress = if was_saved { Progress::Saved } else { Progress::Done };
         found
+    }
+
+    /// Call it after checking.
+    fn generation(&self, goal: Goal) -> Generation {
+        let (db, mut checked) = (&self.db, self.files.diagnostics().chain(self.namespaces.diagnostics()));
+        let is_sound = checked.all(|diagnostic| diagnostic.code.severity() != chiba_sema::Severity::Error);
+        if goal == Goal::Code && is_sound && !db.shared().options.has_plugins(db) {
+            Generation::AtOnce
+        } else {
+            Generation::Later
+        }
     }
 
     fn timed<R>(&mut self, work: Work, run: impl FnOnce(&mut Self) -> R) -> R {

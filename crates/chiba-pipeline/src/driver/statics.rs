@@ -14,7 +14,7 @@ pub(crate) type StaticReads = BTreeMap<Path, Vec<Path>>;
 /// Call it once all live units are lowered. It is empty if no plugin runs.
 pub(crate) fn reads_after_plugins(db: &Database, units: &Units) -> StaticReads {
     let options = db.shared().options;
-    let has_plugins = options.lanes(db).any(|lane| lane.plugins(db).next().is_some());
+    let has_plugins = options.has_plugins(db);
     let statics = options.start(db).iter().filter(|_| has_plugins).flat_map(|start| &start.statics);
     statics.map(|(path, _)| (path.clone(), reads_of(db, units, path))).collect()
 }

@@ -29,8 +29,19 @@ pub(crate) struct Units {
     changed: FxHashSet<Unit>,
     /// What some unit calls or reads has changed since `take_reshaped`.
     is_reshaped: bool,
+    pub generation: Generation,
     /// Inputs that stand for no symbol.
     vacant: Vec<Unit>,
+}
+
+/// When a unit's machine code is made.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Generation {
+    /// After all have passed their hooks, since a plugin's error must end the build before that.
+    #[default]
+    Later,
+    /// While its BIR is still unpacked.
+    AtOnce,
 }
 
 #[derive(Default)]
@@ -174,7 +185,8 @@ impl Units {
     fn lower_wave(&mut self, db: &mut Database, mut wave: Vec<Unit>) {
         // Those of a namespace read the same things, so they go to one worker.
         wave.sort_by_cached_key(|unit| unit.symbol(db));
-        let results = workers::map_in_phase(db, Phase::Lowering, &wave, |db, &unit| lower_one(db, unit));
+        let results =
+            workers::map_in_phase(db, Phase::Lowering, &wave, |db, &unit| lower_one(db, unit, self.generation));
         for (unit, (node, demands)) in wave.into_iter().zip(results) {
             let demands: Vec<Unit> =
                 demands.into_iter().map(|demand| demand.unwrap_or_else(|symbol| self.unit_for(db, &symbol))).collect();
@@ -207,13 +219,7 @@ impl Units {
         let is_waiting = |unit: &Unit| self.node(*unit).is_some_and(|node| matches!(node.state, State::Lowered));
         let mut wave: Vec<Unit> = self.uncompiled.iter().copied().filter(is_waiting).collect();
         wave.sort_by_cached_key(|unit| unit.symbol(db));
-        let results = workers::map_in_phase(db, Phase::Generating, &wave, |db, &unit| {
-            if cfg!(debug_assertions) {
-                queries::audit(db, unit);
-            }
-            let version = queries::lowered(db, unit).end.as_ref().map_err(|_| Arc::new(Fault::Broken))?;
-            queries::code(db, *version).clone()
-        });
+        let results = workers::map_in_phase(db, Phase::Generating, &wave, |db, &unit| compile_one(db, unit));
         self.uncompiled = FxHashSet::default();
         let mut faults = Vec::new();
         for (unit, result) in wave.into_iter().zip(results) {
@@ -254,10 +260,22 @@ impl Units {
 }
 
 /// Each demand is its unit, or the symbol for which the driver is to find one.
-fn lower_one(db: &Database, unit: Unit) -> (Node, Vec<Result<Unit, Symbol>>) {
+fn lower_one(db: &Database, unit: Unit, generation: Generation) -> (Node, Vec<Result<Unit, Symbol>>) {
     let lowered = queries::lowered(db, unit);
     let state = lowered.end.clone().map_or_else(State::Left, |_| State::Lowered);
     let find = |symbol: &Symbol| db.shared().units.get(symbol).map(|unit| *unit).ok_or_else(|| symbol.clone());
     let node = Node { state, trail: lowered.trail.clone(), statics: lowered.statics(db).into() };
-    (node, lowered.demands(db).map(find).collect())
+    let demands = lowered.demands(db).map(find).collect();
+    if generation == Generation::AtOnce && lowered.end.is_ok() {
+        _ = compile_one(db, unit);
+    }
+    (node, demands)
+}
+
+fn compile_one(db: &Database, unit: Unit) -> Result<Compiled, Arc<Fault>> {
+    if cfg!(debug_assertions) {
+        queries::audit(db, unit);
+    }
+    let version = queries::lowered(db, unit).end.as_ref().map_err(|_| Arc::new(Fault::Broken))?;
+    queries::code(db, *version).clone()
 }

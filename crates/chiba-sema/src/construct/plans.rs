@@ -76,7 +76,9 @@ fn try_plan<'db>(reader: &Reader<'db>, symbol: &Symbol) -> Option<Plan<'db>> {
         let member = |id: &crate::ItemId| {
             Some(Member { item: reader.open(reader.item(id)?), symbol: Symbol::new(id.path().clone()) })
         };
-        scc.members.iter().map(member).collect::<Option<_>>()?
+        let mut members: Vec<Member<'db>> = scc.members.iter().map(member).collect::<Option<_>>()?;
+        members.shrink_to_fit();
+        members
     };
     if members[0].symbol != *symbol {
         return Some(Plan::MemberOf(members[0].symbol.clone()));

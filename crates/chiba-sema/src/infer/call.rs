@@ -199,6 +199,7 @@ impl<'db> Checker<'_, 'db> {
             }
             None => {
                 let scheme = self.finished_scheme(item)?;
+                type_args.reserve_exact(scheme.generics.len().saturating_sub(type_args.len()));
                 type_args.resize_with(scheme.generics.len(), || self.fresh());
                 (
                     scheme.params.iter().map(|ty| ty.substitute(&type_args)).collect(),

@@ -1,6 +1,7 @@
 //! The few implicit conversions: to a view, to a nominal record, and of a function that needs one of those.
 
 use chiba_syntax::surface::{Expr, ExprId, Ident};
+use smallvec::SmallVec;
 
 use super::deferred::{Stuck, Task};
 use super::{Checker, Meaning, peel_type_args};
@@ -145,7 +146,8 @@ impl Checker<'_, '_> {
 
     /// Converts expressions that are already inferred to one type. Gives `None` if none of them has a value.
     pub(super) fn join(&mut self, exprs: &[ExprId]) -> Option<Ty> {
-        let mut values: Vec<(ExprId, Ty)> = exprs.iter().map(|&expr| (expr, self.infer_shallow(expr))).collect();
+        let mut values: SmallVec<[(ExprId, Ty); 4]> =
+            exprs.iter().map(|&expr| (expr, self.infer_shallow(expr))).collect();
         values.retain(|(_, ty)| *ty != Ty::NEVER);
         let (first, first_type) = values.first()?;
         let mut common = self.table.resolve(first_type);

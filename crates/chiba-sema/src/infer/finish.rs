@@ -2,6 +2,7 @@
 
 use chiba_ir::cir::Intrinsic;
 use chiba_syntax::surface::{ItemKind, Name};
+use rustc_hash::FxHashSet;
 
 use super::table::Table;
 use super::{Checker, Inference, Scheme};
@@ -94,8 +95,16 @@ impl Checker<'_, '_> {
         // No value of a type that is still unknown is ever made, so any type will do.
         let mut parameter =
             |var| generics.iter().position(|&generic| generic == var).map_or(Ty::UNIT, |at| Ty::Param(at as u32));
+        // Equal types share their memory, since the result is kept.
+        let mut shared: FxHashSet<Ty> = FxHashSet::default();
         let mut settle = |ty: &Ty| {
-            let ty = table.resolve_with(ty, &mut parameter);
+            let mut ty = table.resolve_with(ty, &mut parameter);
+            if !ty.args().is_empty() {
+                match shared.get(&ty) {
+                    Some(equal) => ty = equal.clone(),
+                    None => _ = shared.insert(ty.clone()),
+                }
+            }
             if ty.has_error() {
                 health = Health::Broken;
             }
@@ -117,6 +126,7 @@ impl Checker<'_, '_> {
         // A lambda in brackets that was read as a type has patterns that nothing reached, and is no fault.
         out.pat_types.iter_mut().filter(|ty| **ty != Ty::Error).for_each(|ty| *ty = settle(ty));
         out.problems.health = health;
+        out.callees.shrink_to_fit();
 
         self.run_late_checks(&names);
         if self.table.has_overflowed() {

@@ -142,7 +142,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn path(&mut self, parent: Node<'_>) -> Vec<Ident> {
-        parent.children_of(N::Name).map(|name| self.ident(name)).collect()
+        // Most paths have one step, and `collect` would make room for four.
+        let mut path = Vec::with_capacity(1);
+        path.extend(parent.children_of(N::Name).map(|name| self.ident(name)));
+        path
     }
 
     /// The name of an atom or a label, without its colon.
