@@ -10,7 +10,7 @@ use crate::checks::attributes;
 use crate::db::Db;
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::Item;
-use crate::names::{Lookup, TypeReader, Want, scope};
+use crate::names::{Bounds, Lookup, TypeReader, Want, scope};
 use crate::reads::Reader;
 use crate::ty::{Head, Known, Prim, Ty};
 
@@ -19,6 +19,7 @@ pub(crate) struct Signature {
     /// The receiver's type parameters, then the function's own.
     pub generics: Vec<Name>,
     pub receiver_generics: usize,
+    pub bounds: Bounds,
     pub receiver: Option<Ty>,
     pub takes_self: bool,
     /// `None` where the type is left to inference.
@@ -84,6 +85,7 @@ pub(crate) fn signature<'db>(db: &'db dyn Db, item: Item<'db>) -> Signature {
         out: Signature {
             generics: Vec::new(),
             receiver_generics: 0,
+            bounds: Bounds::default(),
             receiver: None,
             takes_self: false,
             params: Vec::new(),
@@ -143,9 +145,9 @@ impl<'a, 'db: 'a, L: Fn() -> Lookup<'a, 'db>> Builder<L> {
         self.out.receiver_generics = self.out.generics.len();
         for generic in &header.generics {
             self.declare_generic(&generic.name, &mut generics);
-            self.refuse_bounds(&generic.bounds, generic.name.site);
         }
         self.out.problems.reject_repeats(Code::DuplicateDefinition, "type parameter", &generics);
+        self.bounds(header, function);
 
         for (index, param) in function.params.iter().enumerate() {
             let mut ty = param.ty.as_ref().map(|ty| self.types().read(ty));
@@ -168,15 +170,29 @@ impl<'a, 'db: 'a, L: Fn() -> Lookup<'a, 'db>> Builder<L> {
         declared.push(name.clone());
     }
 
-    fn refuse_bounds(&mut self, bounds: &[surface::Bound], site: Site) {
-        if self.types().refuse_bounds(bounds, site) == Integrity::Damaged {
-            self.out.integrity = Integrity::Damaged;
+    /// Reads the bounds, which may name any of the type parameters.
+    fn bounds(&mut self, header: &surface::Item, function: &Function) {
+        let mut subjects = Vec::new();
+        for arg in function.receiver.iter().flat_map(|it| &it.args).filter(|arg| !arg.bounds.is_empty()) {
+            let mut types = self.types();
+            // The receiver has reported its problems.
+            let mut known = Problems::default();
+            types.problems = &mut known;
+            subjects.push((types.read(&arg.ty), &arg.bounds));
         }
+        let own = header.generics.iter().zip(self.out.receiver_generics as u32..);
+        subjects.extend(own.map(|(generic, index)| (Ty::Param(index), &generic.bounds)));
+        let mut bounds = Bounds::default();
+        for (subject, written) in subjects {
+            if self.types().read_bounds(&subject, written, &mut bounds) == Integrity::Damaged {
+                self.out.integrity = Integrity::Damaged;
+            }
+        }
+        self.out.bounds = bounds;
     }
 
     fn receiver(&mut self, receiver: &Receiver, generics: &mut Vec<Ident>) -> Ty {
         for arg in &receiver.args {
-            self.refuse_bounds(&arg.bounds, arg.ty.site);
             self.declare_unresolved_names(&arg.ty, generics);
         }
         let (Some(binding), Some(name)) = (self.types().binding(&receiver.path), receiver.path.last()) else {

@@ -9,13 +9,14 @@ use crate::checks::attributes::{self, Position};
 use crate::db::Db;
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::Item;
-use crate::names::{Lookup, TypeReader, scope};
+use crate::names::{Bounds, Lookup, TypeReader, scope};
 use crate::reads::Reader;
 use crate::ty::{Head, Ty};
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct TypeDef {
     pub arity: usize,
+    pub bounds: Bounds,
     pub shape: Shape,
     /// The position of each field or variant.
     by_name: FxHashMap<Name, usize>,
@@ -47,8 +48,8 @@ pub(crate) struct VariantDef {
 
 impl Hash for TypeDef {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let Self { arity, shape, by_name: _, problems } = self;
-        (arity, shape, problems).hash(state);
+        let Self { arity, bounds, shape, by_name: _, problems } = self;
+        (arity, bounds, shape, problems).hash(state);
     }
 }
 
@@ -94,8 +95,9 @@ pub(crate) fn type_def<'db>(db: &'db dyn Db, item: Item<'db>) -> TypeDef {
     }
     let generic_names = header.generics.iter().map(|generic| &generic.name);
     types.problems.reject_repeats(Code::DuplicateDefinition, "type parameter", generic_names);
-    for generic in &header.generics {
-        types.refuse_bounds(&generic.bounds, generic.name.site);
+    let mut bounds = Bounds::default();
+    for (generic, subject) in header.generics.iter().zip(own_type.args()) {
+        types.read_bounds(subject, &generic.bounds, &mut bounds);
     }
     if let ItemKind::Record { send: Some(mark), .. } | ItemKind::Data { send: Some(mark), .. } = header.kind {
         let (SendMark::Send(site) | SendMark::NotSend(site)) = mark;
@@ -125,7 +127,7 @@ pub(crate) fn type_def<'db>(db: &'db dyn Db, item: Item<'db>) -> TypeDef {
         Shape::Alias(_) | Shape::Opaque => Vec::new(),
     };
     let by_name = names.into_iter().cloned().enumerate().rev().map(|(index, name)| (name, index)).collect();
-    TypeDef { arity: generics.len(), shape, by_name, problems }
+    TypeDef { arity: generics.len(), bounds, shape, by_name, problems }
 }
 
 fn read_fields(db: &dyn Db, types: &mut TypeReader<'_, '_>, fields: &[FieldDecl]) -> Vec<FieldDef> {

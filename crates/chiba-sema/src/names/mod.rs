@@ -1,6 +1,7 @@
 //! What names mean: imports, lookups, written types, and the names in a body.
 
 mod body;
+mod bounds;
 mod imports;
 mod lookup;
 mod members;
@@ -12,6 +13,7 @@ mod types;
 use chiba_syntax::surface::Ident;
 
 pub(crate) use body::{Global, Res, Resolution, resolution};
+pub(crate) use bounds::Bounds;
 pub(crate) use imports::{Scope, scope};
 pub(crate) use lookup::Lookup;
 pub(crate) use members::{Binding, Want};

@@ -1,6 +1,6 @@
 //! From written types to checked ones, with aliases expanded.
 
-use chiba_syntax::surface::{Bound, FunctionKind, Ident, Integrity, ItemKind, Name, Site, TypeExpr, TypeKind};
+use chiba_syntax::surface::{FunctionKind, Ident, Integrity, ItemKind, Name, Site, TypeExpr, TypeKind};
 
 use super::{Binding, Lookup, Want, dotted};
 use crate::diagnostic::{Code, Diagnostic, Problems, counted};
@@ -81,18 +81,6 @@ impl TypeReader<'_, '_> {
             return None;
         }
         Some(binding)
-    }
-
-    /// Bounds belong to the part of the language that is not compiled. Says whether there were any.
-    pub fn refuse_bounds(&mut self, bounds: &[Bound], site: Site) -> Integrity {
-        let Some(bound) = bounds.first() else { return Integrity::Whole };
-        let what = match bound {
-            Bound::Named(_) => "named bounds",
-            Bound::Row(..) => "row bounds",
-            Bound::Send(_) => "`send` bounds",
-        };
-        self.problems.report(Diagnostic::unsupported(site, what));
-        Integrity::Damaged
     }
 
     fn finish(&mut self, ty: Ty, expansion: &Expansion, site: Site) -> Ty {
