@@ -5,11 +5,13 @@
 //!   It also runs as a validated WebAssembly module, on the built-in engine and on Node, unless its first line is
 //!   `// native only: REASON`.
 //! - `tests/diagnostics/NAME.chiba` marks each diagnostic on its line, as `// error: CODE` or `// warning: CODE`.
+//! - The examples in the manual are tried too; see [`manual`].
 //! - Each file or package in `examples/` must run and succeed. `examples/plugins/` is neither, and has its own tests.
 //!
 //! Every program runs with the checked allocator, in a working folder of its own.
 
 mod driver;
+mod manual;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Output};
@@ -56,7 +58,7 @@ fn main() -> ExitCode {
             Trial::test(name, move || check(&fixture)).with_ignored_flag(is_skipped)
         })
     });
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
+    libtest_mimic::run(&Arguments::from_args(), trials.chain(manual::trials()).collect()).exit_code()
 }
 
 fn fixtures(folder: &str) -> Vec<PathBuf> {

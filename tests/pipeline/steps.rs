@@ -50,6 +50,17 @@ fn an_edit_of_a_generic_redoes_its_instances_alone() {
 }
 
 #[test]
+fn an_edit_of_one_clause_redoes_its_function_alone() {
+    let program = "def f(0: i64): i64 = 1\ndef main(): i64 = f(0) + f(5)\ndef f(n) = n + 10\n";
+    let mut project = project(&[(MAIN, program)]);
+    project.edit("n + 10", "n + 20").assert_clean().assert_ran(&[("main.f", ALL)]);
+    assert_eq!(project.run(), 26);
+    project.edit("def f(n)", "def f(5) = 7\ndef f(n)").assert_clean().assert_ran(&[("main.f", ALL)]);
+    assert_eq!(project.run(), 8);
+    project.edit("def f(5)", "// A remark.\ndef f(5)").assert_clean().assert_ran(&[]);
+}
+
+#[test]
 fn a_new_function_is_the_only_one_lowered() {
     check_edit("def leaf", "def added(): i64 = leaf(2)\ndef leaf", &["main.added"], 31);
 }

@@ -41,6 +41,7 @@ codes! {
     InvalidExtern = "invalid-extern",
     InvalidMethod = "invalid-method",
     InvalidOperand = "invalid-operand",
+    InvalidUnion = "invalid-union",
     Limit = "limit",
     LiteralRange = "literal-range",
     MissingField = "missing-field",
@@ -115,6 +116,12 @@ impl Diagnostic {
     /// `what` is a plural, such as "row types".
     pub(crate) fn unsupported(place: impl Into<Place>, what: &str) -> Self {
         Self::new(Code::Unsupported, place, format!("{what} are not supported"))
+    }
+
+    pub(crate) fn defined_twice(name: &str, again: impl Into<Place>, first: impl Into<Place>) -> Self {
+        Self::new(Code::DuplicateDefinition, again, format!("`{name}` is defined twice"))
+            .label("defined again here")
+            .also(first, "first defined here")
     }
 
     pub(crate) fn label(mut self, text: impl Into<String>) -> Self {

@@ -8,6 +8,7 @@ use crate::checks::MAIN;
 use crate::checks::attributes::{self, Position};
 use crate::db::{Db, SourceFile, Standing};
 use crate::diagnostic::{Code, Diagnostic, Place, Problems};
+use crate::items::clauses;
 
 /// The lossless tree is not kept: it is several times the size of the surface, and quick to make again.
 #[derive(PartialEq, Eq)]
@@ -34,7 +35,7 @@ pub fn syntax_diagnostics(db: &dyn Db, file: SourceFile) -> Vec<Diagnostic> {
     parsed(db, file).errors.iter().map(convert).collect()
 }
 
-/// A file without what `compile_if` disables.
+/// A file without what `compile_if` disables, and with the clauses of each function joined.
 #[derive(PartialEq, Eq)]
 pub(crate) struct EnabledFile {
     pub attributes: Vec<Attribute>,
@@ -57,6 +58,7 @@ pub(crate) fn enabled_file(db: &dyn Db, file: SourceFile) -> EnabledFile {
         };
         regions.push((enabled && filter.may_declare(&region.namespace, region.span)).then(|| filter.region(region)));
     }
+    clauses::join(file.text(db), regions.iter_mut().flatten());
     EnabledFile { attributes: surface.attributes.clone(), regions, problems: filter.diagnostics }
 }
 

@@ -176,6 +176,10 @@ impl<'db> Reader<'db> {
         Some(declared::type_def(self.db, self.item(id)?))
     }
 
+    pub(crate) fn is_union(&self, ty: &crate::ty::Ty) -> bool {
+        ty.named().and_then(|id| self.type_def(id)).is_some_and(|def| def.is_union)
+    }
+
     pub(crate) fn signature(&self, item: Item<'db>) -> &'db Signature {
         self.record_for(item, Subject::Declared);
         declared::signature(self.db, item)

@@ -50,6 +50,11 @@ impl Parse {
         lower::file(self.root(), text)
     }
 
+    /// Joins each group of `def`s into one function. A group lists the spans of their names.
+    pub fn clauses(&self, text: &str, groups: &[Vec<Span>]) -> Vec<Option<surface::ItemEntry>> {
+        lower::clauses(self.root(), text, groups)
+    }
+
     /// Every token, trivia included. Together they cover the text.
     pub fn tokens(&self) -> impl Iterator<Item = Token> {
         (0..self.lexemes.len()).flat_map(|at| self.trivia_before(at).chain(self.token(at)))

@@ -11,7 +11,7 @@ use crate::harness::{Project, member};
 const EDITS: usize = 16;
 
 /// The forms of each file that is edited. An empty one stands for no file.
-const PROVIDERS: [(&str, &[&str]); 6] = [
+const PROVIDERS: [(&str, &[&str]); 8] = [
     (
         "@core/types.chiba",
         &[
@@ -36,6 +36,22 @@ const PROVIDERS: [(&str, &[&str]); 6] = [
             "namespace needs\ndef twice[T](v: T): T = v * v",
         ],
     ),
+    (
+        "quoting.chiba",
+        &[
+            "namespace quoting\n#[string_literal(\"q\")]\ndef quote(text: str): usize = text.len()",
+            "namespace quoting\n#[string_literal(\"q\")]\ndef quote(parts: Array[str]): usize = parts.len()",
+            "namespace quoting\n#[string_literal(\"p\")]\ndef quote(text: str): usize = text.len()",
+        ],
+    ),
+    (
+        "overlay.chiba",
+        &[
+            "#![Metal]\nnamespace overlay\nunion Bits = { low: u8, all: u32 }",
+            "#![Metal]\nnamespace overlay\nunion Bits = { low: u8, all: f64 }",
+            "#![Metal]\nnamespace overlay\ntype Bits = { low: u8, all: u32 }",
+        ],
+    ),
     ("late.chiba", &["", "namespace late\ndef one(): i64 = 1", "namespace late\nprivate def one(): i64 = 1"]),
     ("hub.chiba", &["namespace hub\npublic use left.pick", "namespace hub\npublic use right.pick", "namespace hub"]),
     (
@@ -48,11 +64,13 @@ const PROVIDERS: [(&str, &[&str]); 6] = [
     ),
 ];
 
-const USERS: [(&str, &str); 9] = [
+const USERS: [(&str, &str); 11] = [
     ("of_types", "def x(p: types.Point): i64 = p.x"),
     ("of_guess", "def passed() = guess.value()"),
     ("of_passed", "def wide(): i64 = of_guess.passed() as i64"),
     ("of_needs", "def flag(): bool = needs.twice(true)"),
+    ("of_quoting", "use quoting.*\ndef size(): usize = q\"a${1}\""),
+    ("of_overlay", "def marked(bits: overlay.Bits) = { bits | low: 1 }"),
     ("of_late", "def one(): i64 = late.one()"),
     ("of_hub", "use hub.pick\ndef picked(): i64 = pick()"),
     ("of_statics", "def VALUE: i64 = statics.read()"),

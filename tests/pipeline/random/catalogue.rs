@@ -27,6 +27,7 @@ const WORK: &[&str] = &[
     "def NAME(n: i64): i64 = @wrap(@make(n)).item.y + @wrap(~).get()",
     "def NAME(n: i64): i64 = { let f = (k: i64) => ?(k) + n; f(@scale(~) as i64) }",
     "def NAME(n: i64): i64 = @flag() + ~",
+    "def NAME(0): i64 = ~\ndef NAME(n: i64) = ?(n - 1)",
     "def NAME(n: i32): i64 = ~",
     "def NAME(n: i64): i64 = n + true",
     "def NAME(n: i64): i64 = (n + ",
@@ -144,6 +145,8 @@ pub const CATALOGUE: &[Entry] = &[
             "def area(s: @Shape): i64 = match s { @Shape.Line(n) => n as i64, _ => ~ }",
             "def area(s) = match s { @Shape.Line(n) => n as i64, @Shape.Dot => ~ }",
             "def area(s: @Shape) = match s { _ => ~, @Shape.Dot => 0 }",
+            "def area(@Shape.Line(n)): i64 = n as i64\ndef area(_) = ?(~)",
+            "def area(@Shape.Dot) = ~\ndef area(@Shape.Line(n): @Shape) = n as i64",
         ],
     },
     Entry {

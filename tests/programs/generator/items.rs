@@ -1,5 +1,6 @@
 //! Statics, functions and the entry.
 
+use super::patterns::{self, Failure};
 use super::types::{Container, I64, Ty, typed};
 use super::{END, Generator, Scope, commas, control};
 
@@ -31,7 +32,7 @@ pub enum Kind {
 
 pub fn program(g: &mut Generator) {
     (0..10).for_each(|_| g.add_type());
-    let mut items = [a_static, a_static, function, function, function, method, generic_function, tail_calls];
+    let mut items = [a_static, a_static, function, function, clauses, method, generic_function, tail_calls];
     g.rng.shuffle(&mut items);
     for item in items.into_iter().chain([main as fn(&mut Generator)]) {
         g.scope = Scope { depth: DEPTH, repeats: 1, ..Scope::default() };
@@ -66,6 +67,27 @@ fn function(g: &mut Generator) {
     let (bound, body) = (typed(&g.bind_all(&parameters)), body(g, &result));
     let written = if g.one_in(3) { String::new() } else { format!(": {result}") };
     g.items.push(format!("def {name}({bound}){written} = {body}"));
+    g.functions.push(Function { name, kind: Kind::Plain, parameters, result, cost: g.cost });
+}
+
+fn clauses(g: &mut Generator) {
+    let (name, parameters, result) = (g.name("clauses"), g.part_types(1, 3), g.any_type());
+    let mut text = String::new();
+    (g.scope.result, g.scope.depth) = (Some(result.clone()), DEPTH - 1);
+    for failure in [Failure::Allowed, Failure::Allowed, Failure::Forbidden] {
+        text += &g.scoped(|g| {
+            let mut written = Vec::new();
+            for ty in &parameters {
+                let pattern = patterns::pattern(g, ty, failure, 2);
+                written.push(if text.is_empty() || g.one_in(2) { format!("{pattern}: {ty}") } else { pattern });
+            }
+            // The first clause always tests something, or the others would only define the name again.
+            let flag = if text.is_empty() { "true" } else { "_" };
+            format!("def {name}({}, {flag}): {result} = {}\n", commas(written), g.expr(&result))
+        });
+    }
+    g.items.push(text);
+    let parameters = parameters.into_iter().chain([Ty::Bool]).collect();
     g.functions.push(Function { name, kind: Kind::Plain, parameters, result, cost: g.cost });
 }
 

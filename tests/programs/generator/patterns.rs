@@ -7,13 +7,13 @@ pub const EXPRESSIONS: &[Expression] = constructs![3 guarded_match, 3 match_by_v
 pub const STATEMENTS: &[Statement] = constructs![2 destructuring];
 
 #[derive(Clone, Copy, PartialEq)]
-enum Failure {
+pub enum Failure {
     Allowed,
     Forbidden,
 }
 
 /// Binds its names in the current scope.
-fn pattern(g: &mut Generator, ty: &Ty, failure: Failure, depth: u32) -> String {
+pub fn pattern(g: &mut Generator, ty: &Ty, failure: Failure, depth: u32) -> String {
     match (depth > 0).then(|| shape(g, ty, failure, depth - 1)).flatten() {
         Some(shape) if g.one_in(5) => format!("{} @ {shape}", g.bind(ty)),
         Some(shape) => shape,

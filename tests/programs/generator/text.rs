@@ -7,7 +7,7 @@ use super::{Expression, Generator, constructs, require};
 
 pub const EXPRESSIONS: &[Expression] = constructs![
     6 concatenation, 6 interpolation, 3 builder, 3 fixed_point, 2 split_and_join, 9 substring, 9 byte_or_rune,
-    2 measure, 2 prefix_test, 1 parse,
+    2 measure, 2 prefix_test, 1 parse, 3 prefixed_string,
 ];
 
 pub const RUNES: &[&str] = &["'a'", "'0'", "'\\n'", "'\\0'", "'é'", "'你'", "'\\u{10FFFF}'", "'🥲'"];
@@ -40,6 +40,12 @@ fn interpolation(g: &mut Generator, ty: &Ty) -> Option<String> {
     require(*ty == Ty::String)?;
     let parts = [g.scalar_type(), g.scalar_type()];
     Some(format!("short(\"${{{}}}é${{{}}}\")", g.expr(&parts[0]), g.expr(&parts[1])))
+}
+
+fn prefixed_string(g: &mut Generator, ty: &Ty) -> Option<String> {
+    require(*ty == Ty::String)?;
+    let (prefix, part) = (g.pick(&["barred", "slotted"]), g.scalar_type());
+    Some(format!("{prefix}\"${{{}}}é${{{}}}\"", g.expr(&part), any_text(g)))
 }
 
 fn builder(g: &mut Generator, ty: &Ty) -> Option<String> {

@@ -11,7 +11,7 @@ pub(crate) const NO_PRELUDE: &str = "no_prelude_import";
 pub(crate) const ENTRY: &str = "entry";
 pub(crate) const WORLD_LOCAL: &str = "world_local";
 const KERNEL: &str = "mp";
-const STRING_LITERAL: &str = "string_literal";
+pub(crate) const STRING_LITERAL: &str = "string_literal";
 
 // These three mean something in the prelude alone.
 pub(crate) const TRACK_CALLER: &str = "track_caller";

@@ -15,9 +15,13 @@ use crate::ty::{Head, Prim, Ty};
 pub(super) fn check(reader: &Reader<'_>, body: &Body, inference: &Inference, problems: &mut Problems) {
     let mut checker = Checker { reader, body, inference, families: FxHashMap::default(), problems };
     for &id in &inference.matches {
-        if let Expr::Match { value, arms } = &body[id] {
-            checker.check_match(*value, arms);
-        }
+        match &body[id] {
+            Expr::Match { value, arms } if id == body.root && !body.clauses.is_empty() => {
+                checker.check_clauses(*value, arms)
+            }
+            Expr::Match { value, arms } => checker.check_match(*value, arms),
+            _ => None,
+        };
     }
     inference.irrefutable.iter().for_each(|&pattern| _ = checker.check_irrefutable(pattern));
 }
@@ -52,6 +56,24 @@ impl Checker<'_, '_> {
             diagnostic = diagnostic.note("arms with a guard do not count");
         }
         self.problems.report(diagnostic);
+        Some(())
+    }
+
+    fn check_clauses(&mut self, value: ExprId, arms: &[Arm]) -> Option<()> {
+        let patterns: Vec<_> = arms.iter().map(|arm| (arm.pattern, None)).collect();
+        let (coverage, missing) = self.cover(value.into(), &patterns)?;
+        for (arm, _) in arms.iter().zip(coverage.is_reached).filter(|(_, is_reached)| !is_reached) {
+            let diagnostic = Diagnostic::new(Code::UnreachableArm, arm.pattern, "this clause can never be reached");
+            self.problems.report(diagnostic.label("the clauses before it match all that it does"));
+        }
+        let (name, missing) = (&self.body.clauses.last()?.name, missing?);
+        let call = if self.body.params.len() == 1 {
+            format!("{}({missing})", name.name)
+        } else {
+            format!("{}{missing}", name.name)
+        };
+        let diagnostic = Diagnostic::new(Code::NonExhaustive, name.site, format!("no clause covers `{call}`"));
+        self.problems.report(diagnostic.label("this is the last clause").help("add a clause for it"));
         Some(())
     }
 

@@ -21,7 +21,7 @@ use crate::declared::{signature, type_def};
 use crate::diagnostic::{Code, Diagnostic, Place, Problems};
 use crate::infer::{inference, scheme};
 use crate::items::{Item, ItemId};
-use crate::names::resolution;
+use crate::names::{prefixes, resolution};
 use crate::reads::Reader;
 use crate::ty::Head;
 
@@ -58,6 +58,7 @@ fn is_definition<'db>(db: &'db dyn Db, item: Item<'db>) -> bool {
 #[salsa::tracked]
 pub(crate) fn verdict<'db>(db: &'db dyn Db, item: Item<'db>) -> Verdict {
     let mut verdict = Verdict::default();
+    prefixes::check_marks(item.header(db), &mut verdict.problems);
     if !is_definition(db, item) {
         verdict.problems.absorb(&type_def(db, item).problems);
         export::check(db, item, &mut verdict.problems);

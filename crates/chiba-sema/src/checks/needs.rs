@@ -178,7 +178,7 @@ impl<'a, 'db> Prover<'a, 'db> {
             (Need::Pointee | Need::Equality, Head::Ptr, _) => None,
             (Need::Equality, Head::Array | Head::Tuple | Head::Record(_), _)
             | (Need::Equality, _, Some(Known::Slice)) => app.args.iter().find_map(|part| self.refute(need, part)),
-            (Need::Equality, Head::Named(id), None) => {
+            (Need::Equality, Head::Named(id), None) if !self.reader.is_union(ty) => {
                 let members = self.reader.type_def(id).map(|def| def.member_types()).unwrap_or_default();
                 let fault = members.into_iter().find_map(|member| self.refute(need, &member.substitute(&app.args)));
                 // A handle's `Ref` is no business of its user's.

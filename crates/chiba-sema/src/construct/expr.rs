@@ -56,6 +56,7 @@ impl Builder<'_, '_> {
             }
             Source::Literal(literal) => ExprKind::Const(self.constant(literal, self.inference.expr_type(id))),
             Source::Interpolated(parts) => return self.interpolation(parts, origin),
+            Source::Prefixed { prefix, parts } => return self.prefixed(*prefix, parts, ty),
             Source::Tuple(parts) if parts.is_empty() => ExprKind::Const(Const::Unit),
             Source::Tuple(parts) => ExprKind::Tuple(self.exprs(parts)),
             Source::Array(elements) => ExprKind::Array(self.exprs(elements)),
@@ -121,7 +122,7 @@ impl Builder<'_, '_> {
         node::cast(value, ty)
     }
 
-    fn interpolation(&mut self, parts: &[ExprId], origin: Origin) -> Expr {
+    pub(super) fn interpolation(&mut self, parts: &[ExprId], origin: Origin) -> Expr {
         let mut texts: Vec<Expr> = parts.iter().map(|&part| self.display(part)).collect();
         if texts.len() == 1 {
             return texts.remove(0);
@@ -130,7 +131,7 @@ impl Builder<'_, '_> {
         library::call("join_parts", &[], vec![texts], Type::String)
     }
 
-    fn display(&mut self, part: ExprId) -> Expr {
+    pub(super) fn display(&mut self, part: ExprId) -> Expr {
         let value = self.expr(part);
         if let Some(&callee) = self.inference.displays.get(&part) {
             return self.call_function(callee, vec![value], Type::String, Origin(part.0));

@@ -13,8 +13,10 @@ mod node;
 mod operator;
 mod pattern;
 mod plans;
+mod prefixed;
 mod probes;
 mod snippets;
+mod unions;
 
 use chiba_digest::{Digest, Digester};
 use chiba_ir::cir::{self, FunctionKind, LocalId, LoopId, Origin, Param};
@@ -132,7 +134,8 @@ impl<'a, 'db> Builder<'a, 'db> {
             self.caller = Some(local);
             params.push(Param::new(local, library::site_type()));
         }
-        let value = node::block(unpacking, self.expr(body.root));
+        let mut value = node::block(unpacking, self.expr(body.root));
+        self.complete_unions(&mut value);
         let mut function = cir::Function::new(member.symbol.clone(), params, self.ty(&scheme.result), value);
         function.attributes = attribute::convert(&header.attributes);
         if matches!(header.kind, ItemKind::Static { .. }) {

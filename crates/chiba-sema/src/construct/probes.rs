@@ -34,6 +34,7 @@ enum Question {
     Signature(Symbol),
     StaticType(Path),
     Layout(NamedType),
+    IsUnion(Type),
     Display(Type),
 }
 
@@ -42,6 +43,7 @@ enum Answer<'db> {
     Signature(&'db Option<Signature>),
     StaticType(&'db Option<Type>),
     Layout(&'db Option<Arc<Layout>>),
+    IsUnion(&'db bool),
     Display(&'db Option<Symbol>),
 }
 
@@ -71,9 +73,14 @@ impl<'db> UnitDeclarations<'db> {
             Question::StaticType(path) => {
                 Answer::StaticType(static_type(db, SymbolProbe::new(db, unit, Symbol::new(path))))
             }
+            Question::IsUnion(ty) => Answer::IsUnion(is_union(db, TypeProbe::new(db, unit, ty))),
             Question::Layout(ty) => Answer::Layout(layout(db, TypeProbe::new(db, unit, Type::Named(Arc::new(ty))))),
             Question::Display(ty) => Answer::Display(display(db, TypeProbe::new(db, unit, ty))),
         })
+    }
+
+    pub(super) fn is_union(&self, ty: &Type) -> bool {
+        matches!(self.ask(Question::IsUnion(ty.clone())), Answer::IsUnion(true))
     }
 
     /// The `to_string` of a type, for generic code.
@@ -146,6 +153,12 @@ fn static_type<'db>(db: &'db dyn Db, probe: SymbolProbe<'db>) -> Option<Type> {
     let reader = Reader::new(db, Owner::Unit(probe.asker(db)));
     let entry = reader.entry_at(&probe.symbol(db).path).filter(|entry| entry.declared.class == Class::Static)?;
     reader.scheme(entry.item).result.to_ir(&[])
+}
+
+#[salsa::tracked]
+fn is_union<'db>(db: &'db dyn Db, probe: TypeProbe<'db>) -> bool {
+    let reader = Reader::new(db, Owner::Unit(probe.asker(db)));
+    checked_type(&reader, probe.ty(db)).is_some_and(|ty| reader.is_union(&ty))
 }
 
 #[salsa::tracked]

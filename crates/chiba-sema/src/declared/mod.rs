@@ -3,6 +3,7 @@
 mod methods;
 mod signatures;
 mod type_defs;
+mod unions;
 
 pub(crate) use methods::{MethodTable, method_table};
 pub(crate) use signatures::{Builtin, Convention, Generated, Implementation, Signature, signature};

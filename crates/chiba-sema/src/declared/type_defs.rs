@@ -18,6 +18,8 @@ pub(crate) struct TypeDef {
     pub arity: usize,
     pub bounds: Bounds,
     pub shape: Shape,
+    /// Its shape is a record's, but its fields share their bytes.
+    pub is_union: bool,
     /// The position of each field or variant.
     by_name: FxHashMap<Name, usize>,
     pub problems: Problems,
@@ -48,8 +50,8 @@ pub(crate) struct VariantDef {
 
 impl Hash for TypeDef {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let Self { arity, bounds, shape, by_name: _, problems } = self;
-        (arity, bounds, shape, problems).hash(state);
+        let Self { arity, bounds, shape, is_union, by_name: _, problems } = self;
+        (arity, bounds, shape, is_union, problems).hash(state);
     }
 }
 
@@ -109,9 +111,9 @@ pub(crate) fn type_def<'db>(db: &'db dyn Db, item: Item<'db>) -> TypeDef {
         ItemKind::Record { fields, .. } => Shape::Record(read_fields(db, &mut types, fields)),
         ItemKind::Data { variants, .. } => Shape::Data(read_variants(db, &mut types, variants)),
         ItemKind::Union { fields, .. } => {
-            read_fields(db, &mut types, fields);
-            types.problems.report(Diagnostic::unsupported(header.name.site, "unions"));
-            Shape::Opaque
+            let read = read_fields(db, &mut types, fields);
+            super::unions::check(&header.name, fields, &read, &mut types);
+            Shape::Record(read)
         }
         ItemKind::Interface => {
             types
@@ -127,7 +129,8 @@ pub(crate) fn type_def<'db>(db: &'db dyn Db, item: Item<'db>) -> TypeDef {
         Shape::Alias(_) | Shape::Opaque => Vec::new(),
     };
     let by_name = names.into_iter().cloned().enumerate().rev().map(|(index, name)| (name, index)).collect();
-    TypeDef { arity: generics.len(), bounds, shape, by_name, problems }
+    let is_union = matches!(header.kind, ItemKind::Union { .. });
+    TypeDef { arity: generics.len(), bounds, shape, is_union, by_name, problems }
 }
 
 fn read_fields(db: &dyn Db, types: &mut TypeReader<'_, '_>, fields: &[FieldDecl]) -> Vec<FieldDef> {

@@ -137,7 +137,10 @@ impl<'db> Checker<'_, 'db> {
 
     fn type_member(&mut self, id: ExprId, ty: &Ty, name: &Ident, type_args: Option<&[Ty]>) -> Ty {
         if let Some(index) = self.variant_of(ty, name) {
-            self.type_arguments(id, &name.name, 0, type_args);
+            if let Some(head) = ty.head().filter(|_| type_args.is_some()) {
+                let written = Ty::app(head, self.type_arguments(id, &name.name, ty.args().len(), type_args));
+                let _ = self.demand(id.into(), &written, ty);
+            }
             return self.variant_value(id, ty.clone(), index);
         }
         let (method, ty) = match self.method(ty, name) {
@@ -290,6 +293,7 @@ impl<'db> Checker<'_, 'db> {
             let _ = self.table.unify(&result, expected);
         }
         for (index, (&arg, param)) in args.iter().zip(params).enumerate() {
+            self.prefer_view(&args[index..], &params[index..]);
             self.check_because(arg, param, |this| this.written_param(path, args.len() - index));
         }
         result

@@ -55,6 +55,23 @@ impl Checker<'_, '_> {
         }
     }
 
+    /// Makes the first parameter a view, if its type is open and a later argument of that type is the first one's view.
+    pub(super) fn prefer_view(&mut self, args: &[ExprId], params: &[Ty]) {
+        if !self.table.is_unconstrained(&params[0]) {
+            return;
+        }
+        // An array literal is no view, and is better inferred once its type is known.
+        let shares_type = |(arg, param): &(&ExprId, &Ty)| {
+            self.table.shallow(param) == self.table.shallow(&params[0]) && !matches!(self.body[**arg], Expr::Array(_))
+        };
+        let later: Vec<ExprId> = args.iter().zip(params).skip(1).filter(shares_type).map(|(arg, _)| *arg).collect();
+        if let Some(view) = later.first().and_then(|_| self.infer_shallow(args[0]).view())
+            && later.iter().any(|&arg| self.infer_shallow(arg).head() == view.head())
+        {
+            let _ = self.table.unify(&params[0], &view);
+        }
+    }
+
     fn as_view(&self, actual: &Ty, expected: &Ty) -> Option<Ty> {
         self.table.shallow(actual).view().filter(|view| view.head() == self.table.shallow(expected).head())
     }

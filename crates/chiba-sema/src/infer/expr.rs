@@ -117,7 +117,7 @@ impl Checker<'_, '_> {
                 ty
             }
             Expr::Attributed { value, .. } => self.pass_through(*value, expected),
-            Expr::Prefixed { prefix, .. } => self.fail(Diagnostic::unsupported(prefix.site, "prefixed strings")),
+            Expr::Prefixed { prefix, parts } => self.prefixed(*prefix, parts),
             Expr::Via(_) => self.fail(Diagnostic::unsupported(id, "`via` routes").note("they belong to level 2")),
             Expr::Reset { .. } | Expr::Shift { .. } => {
                 self.fail(Diagnostic::unsupported(id, "delimited continuations"))

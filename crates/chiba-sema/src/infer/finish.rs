@@ -24,7 +24,7 @@ pub(super) fn finish(mut checkers: Vec<Checker<'_, '_>>, mut table: Table) -> Ve
             checker.out.callees[callee].type_args = generics[member].iter().copied().map(Ty::Var).collect();
         }
         checker.with_table(&mut table, |checker| checker.write_final_types(own));
-        checker.out
+        Inference { has_unions: checker.meets_unions.get(), ..checker.out }
     };
     checkers.into_iter().zip(&generics).map(finish_one).collect()
 }

@@ -33,7 +33,9 @@ impl<'db> Checker<'_, 'db> {
                 number.parse::<usize>().ok()?.checked_sub(1)?
             }
             Head::Named(id) => {
-                let field = self.reader.type_def(id)?.field(name)?;
+                let def = self.reader.type_def(id)?;
+                let field = def.field(name)?;
+                self.meets_unions.set(self.meets_unions.get() || def.is_union);
                 let visibility = if id.namespace() == self.namespace() { Visibility::Public } else { field.visibility };
                 return Some((field.ty.substitute(&app.args), visibility));
             }

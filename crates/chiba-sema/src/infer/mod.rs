@@ -2,6 +2,7 @@
 
 mod agenda;
 mod call;
+mod clauses;
 mod coerce;
 mod control;
 mod deferred;
@@ -13,9 +14,11 @@ mod member;
 mod mismatch;
 mod operator;
 mod pattern;
+mod prefixed;
 mod record;
 mod table;
 
+use std::cell::Cell;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -71,6 +74,8 @@ pub(crate) struct Inference {
     pub matches: Vec<ExprId>,
     /// The patterns of `let`s and parameters that are more than a binding.
     pub irrefutable: Vec<PatId>,
+    /// Whether it names a field of a union.
+    pub has_unions: bool,
     pub problems: Problems,
 }
 
@@ -89,10 +94,12 @@ impl Hash for Inference {
             needs,
             matches,
             irrefutable,
+            has_unions,
             problems,
         } = self;
         (scheme, expr_types, pat_types, InOrder(meanings), InOrder(coercions), InOrder(displays)).hash(state);
         (InOrder(variants), callees, statics, needs, matches, irrefutable, problems).hash(state);
+        has_unions.hash(state);
     }
 }
 
@@ -191,6 +198,7 @@ struct Checker<'a, 'db> {
     result_site: Option<Site>,
     safety: Safety,
     flow: Flow,
+    meets_unions: Cell<bool>,
     /// The literals and casts outside damaged code, which are checked once their types are final.
     late_checks: Vec<(Site, Safety)>,
     out: Inference,
@@ -224,6 +232,7 @@ impl<'a, 'db> Checker<'a, 'db> {
             result_site: written_result(item.header(db)),
             safety: if scope.dialect == Dialect::Metal { Safety::Unsafe } else { Safety::Safe },
             flow: Flow::Continues,
+            meets_unions: Cell::new(false),
             late_checks: Vec::new(),
             out: Inference { pat_types: vec![Ty::Error; body.pats.len()], ..Inference::default() },
         }
@@ -241,6 +250,7 @@ impl<'a, 'db> Checker<'a, 'db> {
         if self.signature.integrity == Integrity::Damaged {
             self.out.problems.mute();
         }
+        self.check_clauses();
         for (&pattern, ty) in self.body.params.iter().zip(&self.own.params) {
             self.bind_irrefutable(pattern, ty);
         }

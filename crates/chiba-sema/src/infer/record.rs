@@ -98,6 +98,13 @@ impl<'db> Checker<'_, 'db> {
             return self.report(Diagnostic::new(Code::Private, site, message));
         }
         let given: FxHashSet<&Name> = given.collect();
+        if self.reader.is_union(ty) {
+            if given.len() != 1 {
+                let message = format!("the union `{}` is made from exactly one field", self.show(ty));
+                self.report(Diagnostic::new(Code::InvalidUnion, site, message).label(format!("{} given", given.len())));
+            }
+            return;
+        }
         let missing = self.field_names(ty).into_iter().filter(|name| !given.contains(name));
         let missing: Vec<String> = missing.map(|name| format!("`{name}`")).collect();
         if !missing.is_empty() {

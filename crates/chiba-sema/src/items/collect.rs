@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use chiba_syntax::surface::{self, Integrity, ItemEntry, ItemKind, Name, ParamKind, Visibility};
 
-use super::{Class, Collected, Constructor, Contents, Declared, Dialect, Entry, Imports, Item, ItemId, Region, Source};
+use super::{
+    Class, Collected, Constructor, Contents, Declared, Dialect, Entry, Imports, Item, ItemId, Region, Source, clauses,
+};
 use crate::checks::attributes;
 use crate::db::{Db, Namespace, SourceFile};
 use crate::diagnostic::{Code, Diagnostic, Place};
@@ -65,6 +67,9 @@ pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
         let item = Item::new(db, declared.id.clone(), owner, header, entry.body.clone(), *region, Some(source.clone()));
         for constructor in &declared.constructors {
             contents.constructors.entry(constructor.name.clone()).or_default().push(constructor.clone());
+        }
+        for prefix in &declared.prefixes {
+            contents.handlers.entry(prefix.clone()).or_default().push(declared.clone());
         }
         contents.by_key.insert(key.clone(), contents.entries.len());
         contents.entries.push(Entry { item, declared });
@@ -143,12 +148,20 @@ fn declare(id: ItemId, item: &surface::Item) -> Declared {
             visibility: if item.visibility == Visibility::Private { Visibility::Private } else { variant.visibility },
         }));
     }
-    Declared { id, class, visibility: item.visibility, constructors }
+    Declared {
+        id,
+        class,
+        visibility: item.visibility,
+        constructors,
+        prefixes: crate::names::prefixes::handled_by(item),
+    }
 }
 
+/// Whether definitions that were not joined look like an attempt at clauses.
 fn are_clauses(same_key: &[Written<'_>]) -> bool {
     let has_pattern = |written: &Written<'_>| {
-        matches!(&written.entry.item.kind, ItemKind::Function(function)
+        written.entry.body.as_ref().is_some_and(|body| !body.clauses.is_empty())
+            || matches!(&written.entry.item.kind, ItemKind::Function(function)
             if function.params.iter().any(|param| param.kind == ParamKind::Pattern))
     };
     same_key.len() > 1 && same_key.iter().any(has_pattern)
@@ -156,13 +169,18 @@ fn are_clauses(same_key: &[Written<'_>]) -> bool {
 
 fn duplicate_diagnostics(same_key: &[Written<'_>]) -> Vec<Diagnostic> {
     let name_of = |written: &Written<'_>| written.source.place(written.entry.item.name.site);
-    if are_clauses(same_key) {
-        return vec![Diagnostic::unsupported(name_of(&same_key[1]), "definitions by several clauses")];
+    let headers = || same_key.iter().map(|written| &*written.entry.item);
+    let rule = are_clauses(same_key).then(|| {
+        clauses::obstacle(&headers().collect::<Vec<_>>())
+            .unwrap_or("the clauses of a function stand in one file and one block, which gives them an order")
+    });
+    if rule.is_some() && headers().any(|header| header.integrity == Integrity::Damaged) {
+        return Vec::new();
     }
     let report = |again: &Written<'_>| {
-        Diagnostic::new(Code::DuplicateDefinition, name_of(again), format!("`{}` is defined twice", again.key))
-            .label("defined again here")
-            .also(name_of(&same_key[0]), "first defined here")
+        let mut diagnostic = Diagnostic::defined_twice(&again.key, name_of(again), name_of(&same_key[0]));
+        diagnostic.notes.extend(rule.map(String::from));
+        diagnostic
     };
     same_key[1..].iter().map(report).collect()
 }

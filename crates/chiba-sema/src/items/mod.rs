@@ -1,5 +1,6 @@
 //! The items of a namespace, and their identities.
 
+pub(crate) mod clauses;
 mod collect;
 
 use std::fmt;
@@ -130,6 +131,8 @@ pub(crate) struct Declared {
     pub class: Class,
     pub visibility: Visibility,
     pub constructors: Vec<Constructor>,
+    /// The keys of the string prefixes that it handles.
+    pub prefixes: Vec<Name>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -155,6 +158,8 @@ pub(crate) struct Contents<'db> {
     entries: Vec<Entry<'db>>,
     by_key: FxHashMap<Name, usize>,
     pub constructors: FxHashMap<Name, Vec<Constructor>>,
+    /// The functions that handle each string prefix, by its key.
+    pub handlers: FxHashMap<Name, Vec<Declared>>,
     /// The paths of `public use`, sorted.
     pub reexports: Vec<Vec<Name>>,
     /// Damaged if a syntax error may have hidden an item.

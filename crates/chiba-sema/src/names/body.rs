@@ -93,6 +93,7 @@ pub(crate) fn resolution<'db>(db: &'db dyn Db, item: Item<'db>) -> Resolution {
     if resolver.signature.integrity == Integrity::Damaged {
         resolver.out.problems.mute();
     }
+    body.clauses.iter().flat_map(|clause| &clause.annotations).for_each(|(_, ty)| resolver.annotation(Some(ty)));
     resolver.bind(body.params.iter().copied());
     resolver.expr(body.root);
     resolver.out
@@ -229,6 +230,10 @@ impl<'db> Resolver<'_, 'db> {
             Expr::Attributed { attributes, value } => {
                 attributes::check_known(self.reader.db, attributes, Position::Inner, &mut self.out.problems);
                 self.expr(*value);
+            }
+            Expr::Prefixed { prefix, parts } => {
+                self.out.member_names.insert(Name::new_static(crate::infer::TO_STRING));
+                self.prefixed(*prefix, parts);
             }
             other => {
                 if let Expr::Interpolated(_) = other {

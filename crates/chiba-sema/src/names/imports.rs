@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use chiba_digest::InOrder;
+use chiba_ir::Path;
 use chiba_syntax::surface::{Import, ImportKind, Integrity, Name, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -11,7 +12,7 @@ use super::members::{Binding, exported_names, members};
 use super::packages::check_dependency;
 use crate::db::Db;
 use crate::diagnostic::{Code, Diagnostic, Problems};
-use crate::items::{Dialect, Region};
+use crate::items::{Declared, Dialect, Region};
 use crate::reads::Reader;
 
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -82,6 +83,20 @@ pub(super) fn find_namespace(reader: &Reader<'_>, from: &str, path: &str) -> Opt
     [Name::new(path), format!("{from}.{path}").into()].into_iter().find(|name| reader.contents(name).is_some())
 }
 
+/// The `data` type that a path in a `use` ends with. A bare name is the importing namespace's, or the prelude's.
+pub(super) fn find_data_type<'db>(reader: &Reader<'db>, from: &str, path: &str) -> Option<&'db Declared> {
+    let find = |namespace: &str, name| Some(&reader.contents(namespace)?.get(name)?.declared);
+    let found = match path.rsplit_once('.') {
+        Some((namespace, name)) => find(&find_namespace(reader, from, namespace)?, name),
+        None => find(from, path).or_else(|| find(Path::PRELUDE, path)),
+    };
+    found.filter(|declared| !declared.constructors.is_empty())
+}
+
+pub(super) fn constructor_of(ty: &Declared, name: &str) -> Option<Binding> {
+    ty.constructors.iter().find(|constructor| constructor.name == name).cloned().map(Binding::Constructor)
+}
+
 impl Imported {
     pub fn resolve(reader: &Reader<'_>, from: &str, imports: &[Import], problems: &mut Problems) -> Self {
         let mut imported = Self::default();
@@ -110,8 +125,18 @@ impl Imported {
 
     fn add_glob(&mut self, reader: &Reader<'_>, from: &str, import: &Import) -> Result<(), Refusal> {
         let path = dotted(&import.path);
-        let namespace = find_namespace(reader, from, &path).ok_or_else(|| no_namespace(reader, from, import))?;
-        self.open(namespace);
+        if let Some(namespace) = find_namespace(reader, from, &path) {
+            self.open(namespace);
+            return Ok(());
+        }
+        let ty = find_data_type(reader, from, &path).ok_or_else(|| no_namespace(reader, from, import))?;
+        self.sources.push(ty.id.namespace().into());
+        for constructor in &ty.constructors {
+            let binding = Binding::Constructor(constructor.clone());
+            if binding.is_visible_from(from) {
+                self.bind(&constructor.name, binding);
+            }
+        }
         Ok(())
     }
 
@@ -124,8 +149,20 @@ impl Imported {
         let Some((last, parent)) = import.path.split_last() else { return Ok(()) };
         let path = dotted(&import.path);
         let whole = find_namespace(reader, from, &path);
-        let parent = find_namespace(reader, from, &dotted(parent));
+        let parent_path = dotted(parent);
+        let mut parent = find_namespace(reader, from, &parent_path);
         let mut found = parent.as_ref().map(|parent| members(reader, parent, &last.name)).unwrap_or_default();
+        if let Some(ty) =
+            (found.is_empty() && whole.is_none()).then(|| find_data_type(reader, from, &parent_path)).flatten()
+        {
+            found.extend(constructor_of(ty, &last.name));
+            if found.is_empty() {
+                let message = format!("`{parent_path}` has no constructor `{}`", last.name);
+                let names = ty.constructors.iter().map(|constructor| &constructor.name);
+                return Err(Diagnostic::new(Code::UnknownImport, last.site, message).suggest(&last.name, names).into());
+            }
+            parent = Some(ty.id.namespace().into());
+        }
         if let Some(namespace) = whole {
             self.bind(&last.name, Binding::Namespace(namespace.clone()));
             self.open(namespace);
@@ -148,6 +185,7 @@ impl Imported {
         }
         for binding in found.into_iter().filter(|binding| is_private || binding.is_visible_from(from)) {
             if let Binding::Item(declared) = &binding {
+                declared.prefixes.iter().for_each(|prefix| self.bind(prefix, binding.clone()));
                 for constructor in &declared.constructors {
                     let binding = Binding::Constructor(constructor.clone());
                     if is_private || binding.is_visible_from(from) {

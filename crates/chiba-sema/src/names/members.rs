@@ -2,7 +2,7 @@
 
 use chiba_syntax::surface::{Name, Visibility};
 
-use super::imports::find_namespace;
+use super::imports::{constructor_of, find_data_type, find_namespace};
 use crate::items::{Class, Constructor, Declared};
 use crate::reads::Reader;
 use crate::ty::Head;
@@ -81,6 +81,7 @@ fn collect_members(
     let before = found.len();
     found.extend(contents.get(name).map(|entry| Binding::Item(entry.declared.clone())));
     found.extend(contents.constructors.get(name).into_iter().flatten().cloned().map(Binding::Constructor));
+    found.extend(contents.handlers.get(name).into_iter().flatten().cloned().map(Binding::Item));
     if found.len() > before || contents.reexports.is_empty() {
         return;
     }
@@ -91,15 +92,20 @@ fn collect_members(
     seen.push(key);
     for path in &contents.reexports {
         let Some((last, parent)) = path.split_last() else { continue };
-        let Some(parent) = find_namespace(reader, namespace, &parent.join(".")) else { continue };
+        let parent = parent.join(".");
+        let Some(parent) = find_namespace(reader, namespace, &parent) else {
+            let ty = (last == name).then(|| find_data_type(reader, namespace, &parent)).flatten();
+            found.extend(ty.and_then(|ty| constructor_of(ty, name)));
+            continue;
+        };
         if last == name {
             collect_members(reader, &parent, name, seen, found);
             found.extend(find_namespace(reader, namespace, &path.join(".")).map(Binding::Namespace));
         } else {
-            // A re-exported type brings its constructors.
+            // A re-exported type brings its constructors, and a function its string prefixes.
             let mut others = Vec::new();
             collect_members(reader, &parent, name, seen, &mut others);
-            let belongs = |binding: &Binding| matches!(binding, Binding::Constructor(it) if it.ty.key() == last);
+            let belongs = |binding: &Binding| matches!(binding, Binding::Constructor(Constructor { ty: id, .. }) | Binding::Item(Declared { id, .. }) if id.key() == last);
             found.extend(others.into_iter().filter(belongs));
         }
     }
@@ -114,7 +120,7 @@ pub(super) fn exported_names(reader: &Reader<'_>, namespace: &str, from: &str) -
     let Some(contents) = reader.contents(namespace) else { return Vec::new() };
     let visible = |visibility| visibility == Visibility::Public || namespace == from;
     let mut names = Vec::new();
-    for Declared { id, class, visibility, constructors } in contents.entries().iter().map(|entry| &entry.declared) {
+    for Declared { id, class, visibility, constructors, .. } in contents.entries().iter().map(|entry| &entry.declared) {
         if *class != Class::Method && visible(*visibility) {
             names.push(Name::new(id.key()));
             names.extend(constructors.iter().filter(|it| visible(it.visibility)).map(|it| it.name.clone()));

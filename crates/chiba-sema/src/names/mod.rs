@@ -8,6 +8,7 @@ mod members;
 mod missing;
 mod packages;
 mod paths;
+pub(crate) mod prefixes;
 mod types;
 
 use chiba_syntax::surface::Ident;

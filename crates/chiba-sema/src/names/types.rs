@@ -160,7 +160,9 @@ impl TypeReader<'_, '_> {
             return Ty::Error;
         }
         let target = match &header.kind {
-            ItemKind::Record { .. } | ItemKind::Data { .. } => return Ty::app(Head::Named(id.clone()), args),
+            ItemKind::Record { .. } | ItemKind::Data { .. } | ItemKind::Union { .. } => {
+                return Ty::app(Head::Named(id.clone()), args);
+            }
             ItemKind::Alias(target) => target,
             _ => return Ty::Error,
         };

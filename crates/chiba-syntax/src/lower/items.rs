@@ -72,7 +72,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn generic_param(&mut self, node: Node<'_>) -> Option<GenericParam> {
+    pub(super) fn generic_param(&mut self, node: Node<'_>) -> Option<GenericParam> {
         Some(GenericParam { name: self.child_ident(node)?, bounds: self.bounds(node) })
     }
 
@@ -85,7 +85,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn receiver(&mut self, node: Node<'_>) -> Receiver {
+    pub(super) fn receiver(&mut self, node: Node<'_>) -> Receiver {
         let path = self.path(node);
         let args = node.children_of(N::ReceiverArg);
         Receiver {
@@ -95,16 +95,11 @@ impl Lowering<'_> {
     }
 
     fn param(&mut self, node: Node<'_>) -> Param {
-        let mut pattern = children_where(node, N::is_pattern).next().unwrap_or(node);
-        while let Some(inner) = pattern.children().next().filter(|_| pattern.kind() == N::ParenPat) {
-            pattern = inner;
-        }
-        let kind = match pattern.kind() {
-            N::NamePat if pattern.first_kind() == T::SelfValue => ParamKind::SelfValue,
-            N::NamePat | N::WildcardPat | N::MissingPat => ParamKind::Plain,
-            _ => ParamKind::Pattern,
-        };
-        Param { kind, ty: self.annotation(node), site: self.site(node.span()) }
+        self.param_of_type(node, children_where(node, N::is_type).next())
+    }
+
+    pub(super) fn param_of_type(&mut self, node: Node<'_>, ty: Option<Node<'_>>) -> Param {
+        Param { kind: param_kind(node), ty: ty.map(|ty| self.ty(ty)), site: self.site(node.span()) }
     }
 
     fn external(&mut self, node: Node<'_>) -> Option<Extern> {
@@ -121,7 +116,13 @@ impl Lowering<'_> {
             Some(body) => self.contained_expr(body),
             None => self.missing_expr(end_of(def)),
         };
-        Body { params, root, exprs: take_exact(&mut self.exprs), pats: take_exact(&mut self.pats) }
+        Body {
+            params,
+            root,
+            clauses: Box::default(),
+            exprs: take_exact(&mut self.exprs),
+            pats: take_exact(&mut self.pats),
+        }
     }
 
     fn field_decls(&mut self, owner: Node<'_>) -> Vec<FieldDecl> {
@@ -151,6 +152,18 @@ impl Lowering<'_> {
     }
 }
 
-fn params(def: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+pub(super) fn params(def: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     def.child(N::ParamList).into_iter().flat_map(|list| list.children_of(N::Param))
+}
+
+pub(super) fn param_kind(param: Node<'_>) -> ParamKind {
+    let mut pattern = children_where(param, N::is_pattern).next().unwrap_or(param);
+    while let Some(inner) = pattern.children().next().filter(|_| pattern.kind() == N::ParenPat) {
+        pattern = inner;
+    }
+    match pattern.kind() {
+        N::NamePat | N::BindPat if pattern.first_kind() == T::SelfValue => ParamKind::SelfValue,
+        N::NamePat | N::WildcardPat | N::MissingPat => ParamKind::Plain,
+        _ => ParamKind::Pattern,
+    }
 }

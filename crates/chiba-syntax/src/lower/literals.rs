@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use crate::literal::{self, Number, StringOpening};
-use crate::surface::{Expr, ExprId, Ident, Literal, Sign};
+use crate::surface::{Expr, ExprId, Literal, Sign};
 use crate::token::Flaw;
 use crate::{Node, NodeKind as N, Span, TokenKind as T};
 
@@ -70,10 +70,10 @@ impl Lowering<'_> {
         is_needed.then(|| self.add_expr(Expr::Literal(Literal::String(opening.value(text))), node.span()))
     }
 
-    fn string_prefix(&mut self, string: Node<'_>) -> Option<Box<Ident>> {
-        let prefix = StringOpening::of(self.text(string.span())).prefix;
+    fn string_prefix(&mut self, string: Node<'_>) -> Option<ExprId> {
+        let opening = StringOpening::of(self.text(string.span()));
         let start = string.span().start;
-        let span = Span { start, end: start + prefix.len() as u32 };
-        (!prefix.is_empty()).then(|| Box::new(Ident { name: prefix.into(), site: self.site(span) }))
+        let span = Span { start, end: start + opening.prefix.len() as u32 + u32::from(opening.raw) };
+        (!opening.prefix.is_empty()).then(|| self.add_expr(Expr::Name(self.text(span).into()), span))
     }
 }

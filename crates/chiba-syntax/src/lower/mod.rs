@@ -4,6 +4,7 @@
 
 mod attributes;
 mod blocks;
+mod clauses;
 mod exprs;
 mod items;
 mod literals;
@@ -12,6 +13,7 @@ mod types;
 
 use std::sync::Arc;
 
+pub(crate) use self::clauses::clauses;
 use crate::surface::{Expr, ExprId, File, Ident, Integrity, Name, NodeId, Pat, PatId, Region, Site, SourceMap};
 use crate::{Node, NodeKind as N, Span, TokenKind as T};
 

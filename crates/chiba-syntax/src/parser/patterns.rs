@@ -9,7 +9,7 @@ impl Parser<'_> {
         self.nested(N::MissingPat, |p| {
             let mark = p.mark();
             match p.kind() {
-                T::Ident if p.nth(1) == T::At => p.bind_pattern(),
+                T::Ident | T::SelfValue if p.nth(1) == T::At => p.bind_pattern(),
                 T::Ident if matches!(p.nth(1), T::Dot | T::LParen | T::LBrace) => p.path_pattern(),
                 T::Ident | T::SelfValue => p.leaf(N::NamePat, 1),
                 T::Underscore => p.leaf(N::WildcardPat, 1),

@@ -9,8 +9,18 @@ pub struct Body {
     /// One pattern for each parameter of the item.
     pub params: Vec<PatId>,
     pub root: ExprId,
+    /// Empty for a single `def`. Otherwise the root is a `match` with an arm for each.
+    pub clauses: Box<[Clause]>,
     pub exprs: Vec<Expr>,
     pub pats: Vec<Pat>,
+}
+
+/// One of the `def`s that make up a function.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Clause {
+    pub name: Ident,
+    /// The types that it spells differently from the item's header, by position. The result follows the parameters.
+    pub annotations: Vec<(usize, TypeExpr)>,
 }
 
 impl Index<ExprId> for Body {
@@ -82,8 +92,10 @@ pub enum Expr {
     Literal(Literal),
     /// A string with `${…}` in it. Its text parts are string literals.
     Interpolated(Box<[ExprId]>),
+    /// Texts and values alternate, with a text at each end.
     Prefixed {
-        prefix: Box<Ident>,
+        /// A name: the letters before the quote, with the `r` of a raw string.
+        prefix: ExprId,
         parts: Box<[ExprId]>,
     },
     /// `self` too.

@@ -27,7 +27,8 @@ impl Expr {
             Expr::Binary(_, left, right)
             | Expr::Pipe { value: left, target: right }
             | Expr::Assign { place: left, value: right } => [*left, *right].into_iter().for_each(visit),
-            Expr::Interpolated(parts) | Expr::Prefixed { parts, .. } | Expr::Tuple(parts) | Expr::Array(parts) => {
+            Expr::Prefixed { prefix, parts } => [prefix].into_iter().chain(parts).copied().for_each(visit),
+            Expr::Interpolated(parts) | Expr::Tuple(parts) | Expr::Array(parts) => {
                 parts.iter().copied().for_each(visit);
             }
             Expr::Record { head, fields } => head.iter().copied().chain(fields.iter().map(|f| f.1)).for_each(visit),

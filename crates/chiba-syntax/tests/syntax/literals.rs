@@ -53,7 +53,10 @@ fn interpolations_hold_any_expression() {
 
 #[test]
 fn texts_and_values_alternate_in_a_prefixed_string() {
-    check(r#"[sql"${a}${"b"} c", sql"", sqlr"\"]"#, r#"[(sql "" a "" "b" " c"), (sql ""), (sql "\\")]"#);
+    check(
+        r#"[sql"${a}${"b"} c", sql"", sqlr"\"]"#,
+        r#"[(prefixed sql "" a "" "b" " c"), (prefixed sql ""), (prefixed sqlr "\\")]"#,
+    );
 }
 
 #[test]

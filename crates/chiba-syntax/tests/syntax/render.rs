@@ -72,7 +72,7 @@ pub fn expr(body: &Body, id: ExprId) -> String {
         Expr::Damaged(_) => "damaged".to_owned(),
         Expr::Literal(value) => literal(value),
         Expr::Interpolated(_) => form("text"),
-        Expr::Prefixed { prefix, .. } => form(&prefix.name),
+        Expr::Prefixed { .. } => form("prefixed"),
         Expr::Name(name) => name.to_string(),
         Expr::Hole => "_".to_owned(),
         Expr::Tuple(parts) => format!("<{}>", join(parts, ", ", e)),
