@@ -7,8 +7,10 @@ use chiba_syntax::surface::{Ident, Site};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use crate::checks::Need;
 use crate::db::SourceFile;
 use crate::items::ItemId;
+use crate::ty::Ty;
 
 macro_rules! codes {
     ($($variant:ident = $name:literal,)*) => {
@@ -35,7 +37,9 @@ codes! {
     DuplicateBinding = "duplicate-binding",
     DuplicateDefinition = "duplicate-definition",
     DuplicateField = "duplicate-field",
+    InvalidAtomic = "invalid-atomic",
     InvalidAttribute = "invalid-attribute",
+    InvalidBridge = "invalid-bridge",
     InvalidCast = "invalid-cast",
     InvalidEntry = "invalid-entry",
     InvalidExtern = "invalid-extern",
@@ -49,6 +53,7 @@ codes! {
     NonExhaustive = "non-exhaustive",
     NotAValue = "not-a-value",
     NotCallable = "not-callable",
+    NotSend = "not-send",
     OutsideLoop = "outside-loop",
     Private = "private",
     RefutablePattern = "refutable-pattern",
@@ -185,14 +190,16 @@ pub(crate) enum Health {
 pub(crate) struct Problems {
     pub list: Vec<Diagnostic>,
     pub health: Health,
+    /// What written types ask of their parts, such as `T send`. It can be decided only once all types are declared.
+    pub provisos: Vec<(Site, Need, Ty)>,
     /// How many damaged constructs the pass is inside. Their syntax error is all that is worth saying.
     muted: u32,
 }
 
-/// Only an item's own namespace reports its diagnostics. All that others see is its health.
+/// Only an item's own namespace reports its diagnostics. Others see its health and its provisos.
 impl Hash for Problems {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.health.hash(state);
+        (self.health, &self.provisos).hash(state);
     }
 }
 
@@ -209,6 +216,13 @@ impl Problems {
     /// Notes the use of something whose error is reported elsewhere.
     pub fn taint(&mut self) {
         self.health = Health::Broken;
+    }
+
+    pub fn require(&mut self, site: Site, need: Need, ty: &Ty) {
+        // An argument that was left out is checked where a value is made.
+        if !self.is_muted() && !ty.has_leaf(&|leaf| !matches!(leaf, Ty::Param(_))) {
+            self.provisos.push((site, need, ty.clone()));
+        }
     }
 
     pub fn is_muted(&self) -> bool {

@@ -19,6 +19,7 @@ mod graph;
 mod infer;
 mod items;
 mod names;
+mod operators;
 mod reads;
 mod summaries;
 mod ty;

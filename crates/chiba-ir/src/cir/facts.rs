@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::{ExprKind, LocalId, Origin, Unit, scan};
-use crate::{Path, Symbol};
+use crate::{Path, Symbol, Type};
 
 /// The facts about a unit.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +58,37 @@ impl Purity {
     }
 }
 
+/// Whether a value may cross threads, from the best case to the worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Sendable {
+    /// It may.
+    Yes,
+    /// It holds a function or a value of a nominal type, whose `send` marks the unit does not show.
+    Unknown,
+    /// It holds a `Ref`.
+    No,
+}
+
+impl Sendable {
+    pub(super) fn of(ty: &Type) -> Self {
+        match ty {
+            Type::Ref(_) => Self::No,
+            Type::Function(_) | Type::Named(_) => Self::Unknown,
+            Type::Array(element) => Self::of(element),
+            Type::Tuple(parts) => Self::all(parts.iter().map(Self::of)),
+            Type::Record(fields) => Self::all(fields.iter().map(|field| Self::of(&field.ty))),
+            Type::Unit | Type::Never | Type::Bool | Type::Rune | Type::Int(_) | Type::Float(_) => Self::Yes,
+            Type::String | Type::Symbol | Type::Ptr(_) => Self::Yes,
+        }
+    }
+
+    pub(super) fn all(parts: impl Iterator<Item = Self>) -> Self {
+        parts.max().unwrap_or(Self::Yes)
+    }
+}
+
 /// The facts about a local.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -70,6 +101,8 @@ pub struct LocalFacts {
     /// condition, the base of a field, the callee of `Apply`, and the first operand of `ref_get`, `ref_set`,
     /// `array_len` and `array_get`.
     pub escapes: bool,
+    /// By its type.
+    pub send: Sendable,
 }
 
 /// The facts about a closure.
@@ -80,6 +113,8 @@ pub struct ClosureFacts {
     pub origin: Origin,
     /// The outer locals that it or a closure inside it uses, sorted.
     pub captures: Vec<LocalId>,
+    /// The worst of its captures.
+    pub send: Sendable,
 }
 
 impl Unit {

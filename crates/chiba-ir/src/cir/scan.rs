@@ -6,18 +6,22 @@ use rustc_hash::FxHashSet;
 
 use super::{
     BinaryOp, ClosureFacts, Const, Expr, ExprKind, Function, FunctionFacts, Intrinsic, LocalFacts, LocalId, Origin,
-    Pattern, PatternKind, Purity, Statement,
+    Pattern, PatternKind, Purity, Sendable, Statement,
 };
 use crate::{Path, Symbol, Type};
 
 /// The facts about `function` as if its callees were pure, did not trap, and did not call it.
 pub(super) fn own_facts(function: &Function) -> FunctionFacts {
     let mut scan = Scan::default();
-    function.params.iter().for_each(|param| scan.bind(param.local));
+    function.params.iter().for_each(|param| scan.bind(param.local, &param.ty));
     scan.expr(&function.body, Use::PassesOn);
     let is_private = |cell: &LocalId| scan.cells.contains(cell) && !scan.locals[cell].0.escapes;
     let is_effectful = scan.has_effect || !scan.cells.iter().chain(&scan.accessed_cells).all(is_private);
-    let closure = |(origin, captures): (_, BTreeSet<_>)| ClosureFacts { origin, captures: Vec::from_iter(captures) };
+    let closure = |(origin, captures): (_, BTreeSet<_>)| {
+        let send = Sendable::all(captures.iter().map(|local| scan.locals[local].0.send));
+        ClosureFacts { origin, captures: Vec::from_iter(captures), send }
+    };
+    let closures = scan.closures.into_iter().map(closure).collect();
     FunctionFacts {
         symbol: function.symbol.clone(),
         purity: if is_effectful { Purity::Effectful } else { Purity::Pure },
@@ -26,7 +30,7 @@ pub(super) fn own_facts(function: &Function) -> FunctionFacts {
         callees: scan.callees.into_iter().cloned().collect(),
         statics: scan.statics.into_iter().cloned().collect(),
         locals: scan.locals.into_values().map(|(facts, _)| facts).collect(),
-        closures: scan.closures.into_iter().map(closure).collect(),
+        closures,
     }
 }
 
@@ -53,8 +57,9 @@ struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    fn bind(&mut self, local: LocalId) {
-        self.locals.insert(local, (LocalFacts { local, uses: 0, escapes: false }, self.open_closures.len()));
+    fn bind(&mut self, local: LocalId, ty: &Type) {
+        let facts = LocalFacts { local, uses: 0, escapes: false, send: Sendable::of(ty) };
+        self.locals.insert(local, (facts, self.open_closures.len()));
     }
 
     fn use_local(&mut self, local: LocalId, how: Use) {
@@ -72,9 +77,9 @@ impl<'a> Scan<'a> {
     fn pattern(&mut self, pattern: &Pattern) {
         match &pattern.kind {
             PatternKind::Wildcard | PatternKind::Const(_) => {}
-            PatternKind::Bind(local) => self.bind(*local),
+            PatternKind::Bind(local) => self.bind(*local, &pattern.ty),
             PatternKind::As(local, inner) => {
-                self.bind(*local);
+                self.bind(*local, &pattern.ty);
                 self.pattern(inner);
             }
             PatternKind::Fields(fields) => fields.iter().for_each(|(_, field)| self.pattern(field)),
@@ -98,7 +103,7 @@ impl<'a> Scan<'a> {
             ExprKind::Closure { params, body } => {
                 self.open_closures.push(self.closures.len());
                 self.closures.push((expr.origin, BTreeSet::new()));
-                params.iter().for_each(|param| self.bind(param.local));
+                params.iter().for_each(|param| self.bind(param.local, &param.ty));
                 self.expr(body, Use::PassesOn);
                 self.open_closures.pop();
                 return;

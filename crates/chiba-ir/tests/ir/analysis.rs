@@ -1,4 +1,4 @@
-use chiba_ir::cir::{FunctionFacts, LocalId, Purity};
+use chiba_ir::cir::{FunctionFacts, LocalId, Purity, Sendable};
 use chiba_ir::{Symbol, bir, cir};
 
 use crate::{EVERY_BIR_NODE, EVERY_CIR_NODE};
@@ -50,6 +50,16 @@ fn a_closure_captures_for_those_inside_it() {
     assert_eq!(captures, [&[LocalId(0)][..], &[LocalId(0), LocalId(2)]]);
     let locals: Vec<_> = facts.locals.iter().map(|local| (local.uses, local.escapes)).collect();
     assert_eq!(locals, [(2, true), (1, false), (1, true)]);
+}
+
+#[test]
+fn a_closure_is_as_sendable_as_its_worst_capture() {
+    let facts =
+        facts_of_body("closure(%2: Ref[i64]) %0; closure() (%0, %1); closure(%3: (i64, a.B)) closure() (%0, %3)");
+    let closures: Vec<_> = facts.closures.iter().map(|closure| closure.send).collect();
+    assert_eq!(closures, [Sendable::Yes, Sendable::No, Sendable::Yes, Sendable::Unknown]);
+    let locals: Vec<_> = facts.locals.iter().map(|local| local.send).collect();
+    assert_eq!(locals, [Sendable::Yes, Sendable::No, Sendable::No, Sendable::Unknown]);
 }
 
 #[test]

@@ -1,18 +1,26 @@
 //! The checks that follow inference, and the verdict on each item.
 
+mod atomics;
 pub(crate) mod attributes;
+mod bridge;
 mod entry;
 mod exhaustive;
 mod export;
 mod needs;
+mod operators;
+mod send;
 mod statics;
 mod usefulness;
 
 use chiba_syntax::surface::{Integrity, ItemKind};
 
+pub(crate) use atomics::{AtomicRule, is_ordering};
+pub(crate) use bridge::{fitting_variants, tag_of};
 pub use entry::choose_entry;
 pub(crate) use entry::{MAIN, entry_candidate};
 pub(crate) use needs::{Need, Obligation, Prover, display_method, obligations};
+pub(crate) use operators::operator_method;
+pub(crate) use send::mark_of;
 pub use statics::initialisation_order;
 pub(crate) use statics::static_dependencies;
 
@@ -28,7 +36,7 @@ use crate::ty::Head;
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Verdict {
     pub problems: Problems,
-    /// The `to_string` methods that the instances of its generic callees will call.
+    /// The `to_string` and operator methods that the instances of its generic callees will call.
     pub implied_callees: Vec<ItemId>,
 }
 
@@ -61,6 +69,7 @@ pub(crate) fn verdict<'db>(db: &'db dyn Db, item: Item<'db>) -> Verdict {
     prefixes::check_marks(item.header(db), &mut verdict.problems);
     if !is_definition(db, item) {
         verdict.problems.absorb(&type_def(db, item).problems);
+        needs::check_type(db, item, &mut verdict.problems);
         export::check(db, item, &mut verdict.problems);
         return verdict;
     }
@@ -76,7 +85,7 @@ pub(crate) fn verdict<'db>(db: &'db dyn Db, item: Item<'db>) -> Verdict {
     if let Some(body) = item.body(db) {
         exhaustive::check(&reader, body, inference, &mut verdict.problems);
         verdict.implied_callees =
-            needs::check(&reader, body, inference, &scheme(db, item).generics, &mut verdict.problems);
+            needs::check(&reader, item, body, inference, &scheme(db, item).generics, &mut verdict.problems);
     }
     check_static(db, item, &mut verdict.problems);
     export::check(db, item, &mut verdict.problems);
@@ -95,35 +104,12 @@ fn check_static<'db>(db: &'db dyn Db, item: Item<'db>, problems: &mut Problems) 
     }
 }
 
-const OPERATOR_METHODS: &[&str] = &[
-    "op_add",
-    "op_sub",
-    "op_mul",
-    "op_div",
-    "op_mod",
-    "op_neg",
-    "op_not",
-    "op_bitand",
-    "op_bitor",
-    "op_bitxor",
-    "op_shl",
-    "op_shr",
-    "op_eq",
-    "op_lt",
-    "op_index",
-    "op_index_slice",
-    "op_deref",
-];
-
 fn check_method<'db>(reader: &Reader<'db>, item: Item<'db>, problems: &mut Problems) {
     let (id, name) = (item.id(reader.db), &item.header(reader.db).name);
     let Some((receiver, head)) = reader.signature(item).receiver.as_ref().and_then(|ty| Some((ty, ty.head()?))) else {
         return;
     };
-    // Structural `==` and generic code would otherwise ignore it.
-    if OPERATOR_METHODS.contains(&name.name.as_str()) {
-        problems.report(Diagnostic::unsupported(name.site, "operator methods"));
-    }
+    operators::check_declaration(reader, item, receiver, problems);
     let same_name = reader.methods(id.namespace()).map_or(&[][..], |table| table.get(&head, &name.name));
     let overlapping =
         same_name.iter().take_while(|other| other.id != *id).find(|other| other.receiver.overlaps(receiver));

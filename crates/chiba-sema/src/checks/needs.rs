@@ -3,13 +3,15 @@
 use chiba_syntax::surface::{Body, Expr, Name, Site, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::OPERATOR_METHODS;
+use super::{AtomicRule, bridge, operators};
 use crate::db::Db;
-use crate::declared::{Generated, Implementation};
+use crate::declared::{Generated, Implementation, type_def};
 use crate::diagnostic::{Code, Diagnostic, Place, Problems};
 use crate::graph::scc_of;
-use crate::infer::{Inference, TO_STRING, inference};
+use crate::infer::{Callee, Inference, TO_STRING, Typed, holds_function, inference};
 use crate::items::{Item, ItemId};
+use crate::names::resolution;
+use crate::operators::Operator;
 use crate::reads::Reader;
 use crate::ty::{Head, Known, Prim, Ty};
 
@@ -19,42 +21,60 @@ const MOST_FOLLOWED: usize = 100_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Need {
-    Addition,
-    Number,
+    /// An operator other than `==`, on operands of one type.
+    Operator(Operator),
+    /// An operator on a pair of types.
+    Mixed(Operator),
+    /// `<=` and `>=` call the type's `op_eq`, if it has one.
+    OrEqual,
     Integer,
     Index,
-    Bits,
     Equality,
-    Order,
+    /// Equality by structure alone, which a hash can follow.
+    Key,
     Display,
     Pointee,
+    Send,
+    Atomic(AtomicRule),
+    /// On the pair of a `data` type and a tuple, in code that sees constructors of this visibility.
+    Bridge(Visibility),
 }
+
+/// A need, and the part of a type that does not meet it.
+pub(crate) type Fault = (Need, Ty);
 
 impl Need {
     pub fn is_met_by(self, prim: Prim) -> bool {
-        match prim {
-            Prim::Int(_) | Prim::Never => true,
-            Prim::Float(_) => !matches!(self, Self::Integer | Self::Index | Self::Bits),
-            Prim::Bool => matches!(self, Self::Bits | Self::Equality | Self::Display | Self::Pointee),
-            Prim::Rune => matches!(self, Self::Equality | Self::Order | Self::Display | Self::Pointee),
-            Prim::String => matches!(self, Self::Addition | Self::Equality | Self::Order | Self::Display),
-            Prim::Symbol => matches!(self, Self::Equality | Self::Display),
-            Prim::Unit => self == Self::Equality,
+        match self {
+            Self::Atomic(rule) => rule.refusal(&Ty::Prim(prim), &|_| String::new()).is_none(),
+            Self::Operator(op) => operators::is_built_in(op, prim),
+            Self::Mixed(_) | Self::Bridge(_) => false,
+            Self::OrEqual | Self::Equality | Self::Key | Self::Send => true,
+            Self::Integer | Self::Index => matches!(prim, Prim::Int(_) | Prim::Never),
+            Self::Display => prim != Prim::Unit,
+            Self::Pointee => !matches!(prim, Prim::Unit | Prim::String | Prim::Symbol),
         }
     }
 
-    fn refusal(self, ty: &str) -> String {
-        match self {
-            Self::Addition => format!("`+` needs numbers or strings, not `{ty}`"),
-            Self::Number => format!("expected a number, found `{ty}`"),
+    fn refusal(self, reader: &Reader<'_>, part: &Ty, generics: &[Name]) -> (Code, String) {
+        let show = &|ty: &Ty| ty.show(generics);
+        let ty = show(part);
+        let message = match self {
+            Self::Send => return (Code::NotSend, format!("`{ty}` is not `send`")),
+            Self::Atomic(rule) => return (Code::InvalidAtomic, rule.refusal(part, show).unwrap_or_default()),
+            Self::Bridge(access) => {
+                return (Code::InvalidBridge, bridge::refusal(reader, access, part, show).unwrap_or_default());
+            }
+            Self::Operator(op) => operators::refusal(op, std::slice::from_ref(part), show),
+            Self::Mixed(op) => operators::refusal(op, part.args(), show),
             Self::Integer => format!("expected an integer, found `{ty}`"),
             Self::Index => format!("an index must be an integer, not `{ty}`"),
-            Self::Bits => format!("expected an integer or a `bool`, found `{ty}`"),
-            Self::Equality => format!("values of type `{ty}` cannot be compared"),
-            Self::Order => format!("only numbers, runes and strings have an order, not `{ty}`"),
+            Self::Equality | Self::OrEqual => format!("values of type `{ty}` cannot be compared"),
+            Self::Key => format!("a key of a `Map` is compared by structure, and `{ty}` is not"),
             Self::Display => format!("`{ty}` has no public `to_string(self): String` in its own namespace"),
             Self::Pointee => format!("a pointer can reach a number, `bool`, rune or pointer, not `{ty}`"),
-        }
+        };
+        (Code::InvalidOperand, message)
     }
 }
 
@@ -71,14 +91,35 @@ fn has_param(ty: &Ty) -> bool {
     ty.has_leaf(&|leaf| matches!(leaf, Ty::Param(_)))
 }
 
+/// Whether a callee's obligation on this type argument may concern the caller's type parameters.
+fn may_pass_on(ty: &Ty) -> bool {
+    has_param(ty) || holds_function(ty)
+}
+
+/// What an obligation asks of one use in `item`. A closure that must be `send` answers with its captures.
+fn demands<'db>(reader: &Reader<'db>, item: Item<'db>, callee: &Callee, obligation: &Obligation) -> Vec<(Site, Ty)> {
+    let (db, ty) = (reader.db, obligation.ty.substitute(&callee.type_args));
+    // Within an SCC, obligations follow types alone.
+    let is_apart = || item.namespace(db).is_none() || scc_of(db, item).members.binary_search(&callee.id).is_err();
+    if obligation.need == Need::Send
+        && holds_function(&ty)
+        && is_apart()
+        && let (Some(body), Some(target)) = (item.body(db), reader.item(&callee.id))
+        && let typed = (Typed { body, resolution: resolution(db, item), inference: inference(db, item) })
+        && let Some(sources) = typed.sources(callee, reader.scheme(target), &obligation.ty)
+    {
+        return typed.sent_parts(sources).into_iter().map(|(part, ty)| (part.into(), ty)).collect();
+    }
+    vec![(callee.site.into(), ty)]
+}
+
 /// What a generic definition asks of its type arguments, its callees' needs included.
 #[salsa::tracked]
 pub(crate) fn obligations<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Obligation> {
     let reader = Reader::for_item(db, item);
-    if let Implementation::Generated(Generated::Equals | Generated::Hash) =
-        reader.signature(item).convention.implementation
-    {
-        return vec![Obligation { need: Need::Equality, ty: Ty::Param(0), origin: None }];
+    if let Implementation::Generated(kind) = reader.signature(item).convention.implementation {
+        let need = if kind == Generated::Hash { Need::Key } else { Need::Equality };
+        return vec![Obligation { need, ty: Ty::Param(0), origin: None }];
     }
     // Callees in the same SCC are walked here, since asking for their obligations would be a cycle.
     let scc = scc_of(db, item);
@@ -101,11 +142,15 @@ pub(crate) fn obligations<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Obligati
             add(*need, ty.substitute(&args), place(*site));
         }
         for callee in &inference.callees {
-            let args: Vec<Ty> = callee.type_args.iter().map(|ty| ty.substitute(&args)).collect();
-            let Some(target) = args.iter().any(has_param).then(|| reader.item(&callee.id)).flatten() else { continue };
+            let (outer, args) = (&args, callee.type_args.iter().map(|ty| ty.substitute(&args)).collect::<Vec<_>>());
+            let Some(target) = args.iter().any(may_pass_on).then(|| reader.item(&callee.id)).flatten() else {
+                continue;
+            };
             if scc.members.binary_search(&callee.id).is_err() {
-                for Obligation { need, ty, origin } in reader.obligations(target) {
-                    add(*need, ty.substitute(&args), origin.clone().or_else(|| place(callee.site.into())));
+                for obligation in reader.obligations(target) {
+                    for (site, ty) in demands(&reader, member, callee, obligation) {
+                        add(obligation.need, ty.substitute(outer), obligation.origin.clone().or_else(|| place(site)));
+                    }
                 }
             } else if args.iter().all(|ty| ty.size() <= LARGEST_FOLLOWED)
                 && visited.len() < scc.members.len() + LARGEST_FOLLOWED as usize
@@ -124,7 +169,7 @@ fn asks_nothing<'db>(db: &'db dyn Db, first: Item<'db>) -> bool {
     let (reader, scc) = (Reader::for_item(db, first), scc_of(db, first));
     scc.members.iter().filter_map(|id| reader.item(id)).all(|member| {
         let inference = inference(db, reader.open(member));
-        let generic = inference.callees.iter().filter(|callee| callee.type_args.iter().any(has_param));
+        let generic = inference.callees.iter().filter(|callee| callee.type_args.iter().any(may_pass_on));
         let mut outside = generic.filter(|callee| scc.members.binary_search(&callee.id).is_err());
         !inference.needs.iter().any(|(_, _, ty)| has_param(ty))
             && outside.all(|callee| reader.item(&callee.id).is_none_or(|item| reader.obligations(item).is_empty()))
@@ -144,22 +189,36 @@ pub(crate) fn display_method<'db>(reader: &Reader<'db>, ty: &Ty) -> Option<(Item
     })
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum TypeSource {
+    Checker,
+    /// It has lost `send` marks and the types of single atoms.
+    Cir,
+}
+
 /// Decides whether types meet needs. A type parameter meets any, since its uses are checked.
 pub(crate) struct Prover<'a, 'db> {
-    reader: &'a Reader<'db>,
+    pub(super) reader: &'a Reader<'db>,
+    source: TypeSource,
     /// What has been decided, or is being decided and so is taken as true.
-    known: FxHashMap<(Need, Ty), Option<(Need, Ty)>>,
+    known: FxHashMap<(Need, Ty), Option<Fault>>,
     callees: Vec<ItemId>,
 }
 
 impl<'a, 'db> Prover<'a, 'db> {
     pub fn new(reader: &'a Reader<'db>) -> Self {
-        Self { reader, known: FxHashMap::default(), callees: Vec::new() }
+        Self { reader, source: TypeSource::Checker, known: FxHashMap::default(), callees: Vec::new() }
+    }
+
+    /// For types that come back from CIR.
+    pub fn for_instance(reader: &'a Reader<'db>) -> Self {
+        Self { source: TypeSource::Cir, ..Self::new(reader) }
     }
 
     /// Gives the need and the part of the type that is at fault, if one is.
-    pub fn refute(&mut self, need: Need, ty: &Ty) -> Option<(Need, Ty)> {
+    pub fn refute(&mut self, need: Need, ty: &Ty) -> Option<Fault> {
         let app = match ty {
+            _ if self.source == TypeSource::Cir && matches!(need, Need::Send | Need::Bridge(_)) => return None,
             Ty::Prim(prim) => return (!need.is_met_by(*prim)).then(|| (need, ty.clone())),
             Ty::App(_) if ty.size() > LARGEST_FOLLOWED || self.known.len() > MOST_FOLLOWED => {
                 return Some((need, ty.clone()));
@@ -173,23 +232,32 @@ impl<'a, 'db> Prover<'a, 'db> {
         }
         self.known.insert(key.clone(), None);
         let fault = match (need, &app.head, ty.known()) {
+            (Need::Atomic(rule), ..) => rule.refusal(ty, &|_| String::new()).map(|_| key.clone()),
+            (Need::Bridge(access), ..) => {
+                bridge::refusal(self.reader, access, ty, &|_| String::new()).map(|_| key.clone())
+            }
+            (Need::Mixed(op), ..) => self.refute_mixed(op, ty),
+            (Need::OrEqual, ..) => self.refute_call(Operator::Eq, &[ty.clone(), ty.clone()]).flatten(),
             (_, Head::Atom(_), _) => self.refute(need, &Ty::SYMBOL),
             (_, _, Some(Known::Str)) if need.is_met_by(Prim::String) => None,
-            (Need::Pointee | Need::Equality, Head::Ptr, _) => None,
-            (Need::Equality, Head::Array | Head::Tuple | Head::Record(_), _)
-            | (Need::Equality, _, Some(Known::Slice)) => app.args.iter().find_map(|part| self.refute(need, part)),
-            (Need::Equality, Head::Named(id), None) if !self.reader.is_union(ty) => {
+            (Need::Send, ..) => self.refute_send(ty),
+            (Need::Operator(op), ..) => self.refute_operator(op, ty),
+            (Need::Pointee | Need::Equality | Need::Key, Head::Ptr, _) => None,
+            (Need::Equality | Need::Key, Head::Array | Head::Tuple | Head::Record(_), _)
+            | (Need::Equality | Need::Key, _, Some(Known::Slice)) => {
+                app.args.iter().find_map(|part| self.refute(need, part))
+            }
+            (Need::Equality, ..) if self.has_own_equality(ty) => self.refute_operator(Operator::Eq, ty),
+            (Need::Key, ..) if self.has_own_equality(ty) => Some(key.clone()),
+            (Need::Equality | Need::Key, Head::Named(id), None) if !self.reader.is_union(ty) => {
                 let members = self.reader.type_def(id).map(|def| def.member_types()).unwrap_or_default();
                 let fault = members.into_iter().find_map(|member| self.refute(need, &member.substitute(&app.args)));
                 // A handle's `Ref` is no business of its user's.
-                let is_handle =
-                    |(_, part): &(Need, Ty)| id.is_prelude() && !app.args.iter().any(|arg| contains(arg, part));
+                let is_handle = |(_, part): &Fault| id.is_prelude() && !app.args.iter().any(|arg| contains(arg, part));
                 fault.map(|fault| if is_handle(&fault) { key.clone() } else { fault })
             }
             (Need::Display, ..) if let Some((method, args)) = display_method(self.reader, ty) => {
-                self.callees.push(method.id(self.reader.db).clone());
-                let obligations = if args.is_empty() { &[] } else { self.reader.obligations(method) };
-                obligations.iter().find_map(|inner| self.refute(inner.need, &inner.ty.substitute(&args)))
+                self.refute_use(method, &args)
             }
             _ => Some(key.clone()),
         };
@@ -197,23 +265,27 @@ impl<'a, 'db> Prover<'a, 'db> {
         fault
     }
 
-    fn has_operator_methods(&self, ty: &Ty) -> bool {
-        let Some(head) = ty.head() else { return false };
-        let methods = self.reader.methods(head.home());
-        methods.is_some_and(|table| OPERATOR_METHODS.iter().any(|name| !table.get(&head, name).is_empty()))
+    /// Notes that an instance will call `method`, and checks what that asks in turn.
+    pub(super) fn refute_use(&mut self, method: Item<'db>, args: &[Ty]) -> Option<Fault> {
+        self.callees.push(method.id(self.reader.db).clone());
+        let obligations = if args.is_empty() { &[] } else { self.reader.obligations(method) };
+        obligations.iter().find_map(|inner| self.refute(inner.need, &inner.ty.substitute(args)))
     }
 
     fn check(&mut self, site: Site, need: Need, ty: &Ty, generics: &[Name]) -> Option<Diagnostic> {
-        let (need, part) = self.refute(need, ty)?;
+        let (unmet, part) = self.refute(need, ty)?;
         if part.size() > LARGEST_FOLLOWED || self.known.len() > MOST_FOLLOWED {
             let message = format!("the types inside `{}` are too large or too many for this", ty.show(generics));
             return Some(Diagnostic::new(Code::Limit, site, message));
         }
-        if need != Need::Display && self.has_operator_methods(&part) {
-            return Some(Diagnostic::unsupported(site, "operator methods"));
+        let (code, message) = unmet.refusal(self.reader, &part, generics);
+        let mut diagnostic = Diagnostic::new(code, site, message);
+        if unmet == Need::Key && self.has_own_equality(&part) {
+            diagnostic = diagnostic.note("it has an `op_eq`, with which no hash is known to agree");
         }
-        let diagnostic = Diagnostic::new(Code::InvalidOperand, site, need.refusal(&part.show(generics)));
         Some(match part.args_of(&Head::Ref) {
+            _ if unmet == Need::Send => self.explain_send(diagnostic, ty, &part, generics),
+            _ if matches!(need, Need::Mixed(_)) => diagnostic,
             _ if part != *ty => diagnostic.note(format!("it is part of `{}`", ty.show(generics))),
             Some(_) => diagnostic.help("read the `Ref` with `.*`"),
             None => diagnostic,
@@ -225,9 +297,21 @@ fn contains(ty: &Ty, part: &Ty) -> bool {
     ty == part || ty.args().iter().any(|arg| contains(arg, part))
 }
 
+/// Checks what the written types of a declaration ask.
+pub(super) fn check_type<'db>(db: &'db dyn Db, item: Item<'db>, problems: &mut Problems) {
+    let (reader, header, def) = (Reader::for_item(db, item), item.header(db), type_def(db, item));
+    let generics: Vec<Name> = header.generics.iter().map(|generic| generic.name.name.clone()).collect();
+    let mut prover = Prover::new(&reader);
+    for (site, need, ty) in &def.problems.provisos {
+        prover.check(*site, *need, ty, &generics).into_iter().for_each(|diagnostic| problems.report(diagnostic));
+    }
+    prover.check_alias_mark(header, def, problems);
+}
+
 /// Checks a body's own needs and its callees' obligations, and gives the methods that those will call.
-pub(super) fn check(
-    reader: &Reader<'_>,
+pub(super) fn check<'db>(
+    reader: &Reader<'db>,
+    user: Item<'db>,
     body: &Body,
     inference: &Inference,
     generics: &[Name],
@@ -253,8 +337,9 @@ pub(super) fn check(
         let Some(item) = reader.item(&callee.id).filter(|_| callee.convention.implementation.has_unit()) else {
             continue;
         };
-        let unmet = reader.obligations(item).iter().find_map(|Obligation { need, ty, origin }| {
-            let diagnostic = prover.check(callee.site.into(), *need, &ty.substitute(&callee.type_args), generics)?;
+        let unmet = reader.obligations(item).iter().find_map(|obligation @ Obligation { need, origin, .. }| {
+            let mut demands = demands(reader, user, callee, obligation).into_iter();
+            let diagnostic = demands.find_map(|(site, ty)| prover.check(site, *need, &ty, generics))?;
             let mut diagnostic = diagnostic.label(format!("`{}` needs that", callee.id.key()));
             diagnostic.labels.extend(origin.clone().map(|place| (place, "because of this".into())));
             Some(diagnostic)

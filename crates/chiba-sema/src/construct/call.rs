@@ -67,6 +67,10 @@ impl Builder<'_, '_> {
                 ExprKind::Call { callee: Symbol::instance(callee.id.path().clone(), type_args), args }
             }
             Implementation::Foreign(import) => return self.call_foreign(import, args, ty, origin),
+            Implementation::Builtin(Builtin::ToTuple) => {
+                return self.adt_to_tuple(args.remove(0), &callee.type_args[0], ty);
+            }
+            Implementation::Builtin(Builtin::FromTuple) => return self.tuple_to_adt(args.remove(0), ty),
             Implementation::Builtin(Builtin::Unary(op)) => ExprKind::Unary(*op, Box::new(args.remove(0))),
             Implementation::Builtin(Builtin::Intrinsic(Intrinsic::Here)) => return self.site(origin),
             Implementation::Builtin(Builtin::Intrinsic(op)) => {

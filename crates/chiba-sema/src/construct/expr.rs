@@ -9,6 +9,7 @@ use chiba_syntax::surface::{self, ExprId, Ident, Literal};
 use super::{Builder, attribute, library, node};
 use crate::infer::{Meaning, constant, peel_type_args};
 use crate::names::Res;
+use crate::operators::Operator;
 use crate::ty::Known;
 
 impl Builder<'_, '_> {
@@ -43,6 +44,11 @@ impl Builder<'_, '_> {
         let (body, origin) = (self.body, Origin(id.0));
         if let Res::Local(pattern) = self.resolution.of(id) {
             return Expr::new(ExprKind::Local(self.bindings[pattern.0 as usize]), ty, origin);
+        }
+        if Operator::of(&body[id]).is_some()
+            && let Some(&Meaning::Operator(callee)) = self.inference.meanings.get(&id)
+        {
+            return self.overloaded(id, callee, ty);
         }
         if matches!(body[id], Source::Name(_) | Source::Member { .. } | Source::Brackets { .. })
             && let Some(meaning) = self.inference.meanings.get(&peel_type_args(body, self.resolution, id).0)

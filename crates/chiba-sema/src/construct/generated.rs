@@ -5,19 +5,25 @@ use chiba_ir::cir::{
 };
 use chiba_ir::{Declarations, Field, FloatType, IntType, Layout, Symbol, Type, Variant};
 
-use super::{library, node};
+use super::{UnitDeclarations, library, node, overload};
 use crate::declared::Generated;
+use crate::operators::Operator;
 use crate::ty::Known;
 
 const WORD: Type = Type::Int(IntType::U64);
 const NOWHERE: Origin = Origin(0);
 
-pub(super) fn function(kind: Generated, symbol: &Symbol, declarations: &dyn Declarations) -> Option<Function> {
+pub(super) fn function(kind: Generated, symbol: &Symbol, declarations: &UnitDeclarations<'_>) -> Option<Function> {
     let ty = symbol.type_args.first()?;
     let (arity, result) = if kind == Generated::Equals { (2, Type::Bool) } else { (1, WORD) };
     let mut locals = node::Locals::default();
     let params: Vec<Param> = (0..arity).map(|_| Param::new(locals.fresh(), ty.clone())).collect();
     let [first, second] = [0, 1].map(|index| read(LocalId(index), ty));
+    let may_have_method = kind == Generated::Equals && overload::is_users(ty);
+    if may_have_method && let Some(method) = declarations.operator(Operator::Eq, &[ty.clone(), ty.clone()]) {
+        let body = library::call_symbol(method, vec![first, second], Type::Bool);
+        return Some(Function::new(symbol.clone(), params, result, body));
+    }
     let body = match (kind, members(ty, declarations)?) {
         (Generated::Equals, None) => library::equality(first, second),
         (Generated::Hash, None) => hash(first),
@@ -27,7 +33,7 @@ pub(super) fn function(kind: Generated, symbol: &Symbol, declarations: &dyn Decl
         (Generated::Hash, Some(Layout::Record(fields))) => hash_all(0, project(&first, &fields)),
         (Generated::Equals, Some(Layout::Data(variants))) => {
             by_variant(first, &variants, Type::Bool, &mut locals, |_, variant, left, locals| {
-                let (pattern, right) = unpack(variant, ty, locals);
+                let (pattern, right) = unpack(variant, ty, locals, NOWHERE);
                 let other =
                     Arm::new(Pattern::new(PatternKind::Wildcard, ty.clone()), None, node::boolean(false, NOWHERE));
                 let arms = vec![Arm::new(pattern, None, all_equal(left, right)), other];
@@ -67,10 +73,10 @@ fn project(record: &Expr, fields: &[Field]) -> Vec<Expr> {
     fields.iter().map(|field| node::field(record.clone(), field.name.as_str(), field.ty.clone())).collect()
 }
 
-fn unpack(variant: &Variant, ty: &Type, locals: &mut node::Locals) -> (Pattern, Vec<Expr>) {
+pub(super) fn unpack(variant: &Variant, ty: &Type, locals: &mut node::Locals, origin: Origin) -> (Pattern, Vec<Expr>) {
     let bind = |part: &Type| {
         let local = locals.fresh();
-        (Pattern::new(PatternKind::Bind(local), part.clone()), read(local, part))
+        (Pattern::new(PatternKind::Bind(local), part.clone()), Expr::new(ExprKind::Local(local), part.clone(), origin))
     };
     let (args, values) = variant.payload.iter().map(bind).unzip();
     (Pattern::new(PatternKind::Variant { name: variant.name.clone(), args }, ty.clone()), values)
@@ -84,7 +90,7 @@ fn by_variant(
     body: impl Fn(i128, &Variant, Vec<Expr>, &mut node::Locals) -> Expr,
 ) -> Expr {
     let arm = |(variant, tag)| {
-        let (pattern, payload) = unpack(variant, &value.ty, locals);
+        let (pattern, payload) = unpack(variant, &value.ty, locals, NOWHERE);
         Arm::new(pattern, None, body(tag, variant, payload, locals))
     };
     let arms = variants.iter().zip(0..).map(arm).collect();

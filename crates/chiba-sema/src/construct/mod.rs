@@ -4,6 +4,7 @@
 //! neighbour of the unit's definitions does not build it again.
 
 mod attribute;
+mod bridge;
 mod call;
 mod control;
 mod expr;
@@ -11,6 +12,7 @@ mod generated;
 mod library;
 mod node;
 mod operator;
+mod overload;
 mod pattern;
 mod plans;
 mod prefixed;
@@ -102,7 +104,7 @@ struct Builder<'a, 'db> {
     piped: FxHashMap<ExprId, cir::Expr>,
     /// The hidden parameter of a `#[track_caller]` function.
     caller: Option<LocalId>,
-    /// Set when a `to_string` that generic code needs is missing, which is an error of the type's.
+    /// Set when a method or a layout that generic code needs is missing, which is an error of the type's.
     is_incomplete: bool,
 }
 

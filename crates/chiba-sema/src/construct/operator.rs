@@ -6,14 +6,18 @@ use chiba_ir::cir::{BinaryOp, Expr, ExprKind, Intrinsic, Statement, UnaryOp};
 use chiba_ir::{IntType, Type};
 use chiba_syntax::surface::{self, BracketArg, ExprId};
 
-use super::{Builder, library, node};
+use super::{Builder, library, node, overload};
 use crate::infer::Meaning;
+use crate::operators::Operator;
 use crate::ty::Known;
 
 impl Builder<'_, '_> {
     pub(super) fn unary(&mut self, op: surface::UnaryOp, operand: ExprId) -> Expr {
-        let op = if op == surface::UnaryOp::Neg { UnaryOp::Neg } else { UnaryOp::Not };
-        unary(op, self.expr(operand))
+        let operand = self.expr(operand);
+        if overload::is_users(&operand.ty) {
+            return self.specialised_unary(Operator::unary(op), operand);
+        }
+        unary(if op == surface::UnaryOp::Neg { UnaryOp::Neg } else { UnaryOp::Not }, operand)
     }
 
     pub(super) fn binary(&mut self, op: surface::BinaryOp, left: ExprId, right: ExprId, ty: Type) -> Expr {
@@ -28,6 +32,7 @@ impl Builder<'_, '_> {
             }
             Source::Ne if !library::is_scalar(&left.ty) => return unary(UnaryOp::Not, library::equality(left, right)),
             Source::Eq => return library::equality(left, right),
+            _ if overload::is_users(&left.ty) => return self.specialised_binary(op, left, right, ty),
             Source::Rem if matches!(ty, Type::Float(_)) => return library::float_remainder(left, right),
             Source::Add if !library::is_scalar(&ty) => {
                 let joined =

@@ -13,11 +13,12 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::library;
-use crate::checks::{Prover, display_method};
+use crate::checks::{Prover, display_method, operator_method};
 use crate::db::{Db, Unit};
 use crate::declared::Shape;
 use crate::diagnostic::Health;
-use crate::items::Class;
+use crate::items::{Class, Item};
+use crate::operators::Operator;
 use crate::reads::{Owner, Reader};
 use crate::ty::Ty;
 
@@ -36,6 +37,8 @@ enum Question {
     Layout(NamedType),
     IsUnion(Type),
     Display(Type),
+    /// With the tuple of its operands.
+    Operator(Operator, Type),
 }
 
 #[derive(Clone, Copy, Hash)]
@@ -45,6 +48,7 @@ enum Answer<'db> {
     Layout(&'db Option<Arc<Layout>>),
     IsUnion(&'db bool),
     Display(&'db Option<Symbol>),
+    Operator(&'db Option<Symbol>),
 }
 
 /// What a step asked, each with the digest of its answer. The step's result holds while the answers do.
@@ -75,12 +79,19 @@ impl<'db> UnitDeclarations<'db> {
             }
             Question::IsUnion(ty) => Answer::IsUnion(is_union(db, TypeProbe::new(db, unit, ty))),
             Question::Layout(ty) => Answer::Layout(layout(db, TypeProbe::new(db, unit, Type::Named(Arc::new(ty))))),
+            Question::Operator(op, ty) => Answer::Operator(operator(db, OperatorProbe::new(db, unit, op, ty))),
             Question::Display(ty) => Answer::Display(display(db, TypeProbe::new(db, unit, ty))),
         })
     }
 
     pub(super) fn is_union(&self, ty: &Type) -> bool {
         matches!(self.ask(Question::IsUnion(ty.clone())), Answer::IsUnion(true))
+    }
+
+    /// The method of an operator, for generic code.
+    pub(super) fn operator(&self, op: Operator, operands: &[Type]) -> Option<Symbol> {
+        let question = Question::Operator(op, Type::Tuple(operands.into()));
+        if let Answer::Operator(method) = self.ask(question) { method.clone() } else { None }
     }
 
     /// The `to_string` of a type, for generic code.
@@ -121,6 +132,15 @@ struct TypeProbe<'db> {
     ty: Type,
 }
 
+#[salsa::tracked]
+struct OperatorProbe<'db> {
+    #[returns(copy)]
+    asker: Unit,
+    #[returns(copy)]
+    op: Operator,
+    operands: Type,
+}
+
 pub(super) fn checked_type(reader: &Reader<'_>, ty: &Type) -> Option<Ty> {
     Ty::from_ir(ty, &|path, arity| {
         let id = &reader.entry_at(path).filter(|entry| entry.declared.class == Class::Type)?.declared.id;
@@ -139,7 +159,7 @@ fn signature<'db>(db: &'db dyn Db, probe: SymbolProbe<'db>) -> Option<Signature>
     }
     let args: Vec<Ty> = symbol.type_args.iter().map(|ty| checked_type(&reader, ty)).collect::<Option<_>>()?;
     let obligations = if args.is_empty() { &[] } else { reader.obligations(item) };
-    let mut prover = Prover::new(&reader);
+    let mut prover = Prover::for_instance(&reader);
     if obligations.iter().any(|obligation| prover.refute(obligation.need, &obligation.ty.substitute(&args)).is_some()) {
         return None;
     }
@@ -188,7 +208,16 @@ fn layout<'db>(db: &'db dyn Db, probe: TypeProbe<'db>) -> Option<Arc<Layout>> {
 #[salsa::tracked]
 fn display<'db>(db: &'db dyn Db, probe: TypeProbe<'db>) -> Option<Symbol> {
     let reader = Reader::new(db, Owner::Unit(probe.asker(db)));
-    let (method, args) = display_method(&reader, &checked_type(&reader, probe.ty(db))?)?;
+    instance_symbol(db, display_method(&reader, &checked_type(&reader, probe.ty(db))?)?)
+}
+
+#[salsa::tracked]
+fn operator<'db>(db: &'db dyn Db, probe: OperatorProbe<'db>) -> Option<Symbol> {
+    let reader = Reader::new(db, Owner::Unit(probe.asker(db)));
+    instance_symbol(db, operator_method(&reader, probe.op(db), checked_type(&reader, probe.operands(db))?.args())?)
+}
+
+fn instance_symbol<'db>(db: &'db dyn Db, (method, args): (Item<'db>, Vec<Ty>)) -> Option<Symbol> {
     let type_args: Vec<Type> = args.iter().map(|ty| ty.to_ir(&[])).collect::<Option<_>>()?;
     Some(Symbol::instance(method.id(db).path().clone(), type_args))
 }

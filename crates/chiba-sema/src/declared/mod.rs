@@ -7,4 +7,4 @@ mod unions;
 
 pub(crate) use methods::{MethodTable, method_table};
 pub(crate) use signatures::{Builtin, Convention, Generated, Implementation, Signature, signature};
-pub(crate) use type_defs::{FieldDef, Shape, TypeDef, type_def};
+pub(crate) use type_defs::{FieldDef, Shape, TypeDef, VariantDef, type_def};

@@ -66,6 +66,8 @@ impl Implementation {
 pub(crate) enum Builtin {
     Intrinsic(Intrinsic),
     Unary(UnaryOp),
+    ToTuple,
+    FromTuple,
 }
 
 /// A function whose body follows from its type argument's structure.
@@ -310,6 +312,8 @@ fn prelude_implementation(external: &Extern) -> Option<Implementation> {
         ("intrinsic", "sqrt") => Implementation::Builtin(Builtin::Unary(UnaryOp::Sqrt)),
         ("intrinsic", "floor") => Implementation::Builtin(Builtin::Unary(UnaryOp::Floor)),
         ("intrinsic", "abs") => Implementation::Builtin(Builtin::Unary(UnaryOp::Abs)),
+        ("intrinsic", "adt_to_tuple") => Implementation::Builtin(Builtin::ToTuple),
+        ("intrinsic", "tuple_to_adt") => Implementation::Builtin(Builtin::FromTuple),
         ("intrinsic", name) => Implementation::Builtin(Builtin::Intrinsic(Intrinsic::from_name(name)?)),
         _ => return None,
     })

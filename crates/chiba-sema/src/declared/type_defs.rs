@@ -6,6 +6,7 @@ use chiba_syntax::surface::{FieldDecl, Integrity, ItemKind, Name, SendMark, Vari
 use rustc_hash::FxHashMap;
 
 use crate::checks::attributes::{self, Position};
+use crate::checks::{Need, mark_of};
 use crate::db::Db;
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::Item;
@@ -101,9 +102,8 @@ pub(crate) fn type_def<'db>(db: &'db dyn Db, item: Item<'db>) -> TypeDef {
     for (generic, subject) in header.generics.iter().zip(own_type.args()) {
         types.read_bounds(subject, &generic.bounds, &mut bounds);
     }
-    if let ItemKind::Record { send: Some(mark), .. } | ItemKind::Data { send: Some(mark), .. } = header.kind {
-        let (SendMark::Send(site) | SendMark::NotSend(site)) = mark;
-        types.problems.report(Diagnostic::unsupported(site, "`send` marks"));
+    if let Some(SendMark::Send(site)) = mark_of(header) {
+        types.problems.require(site, Need::Send, &own_type);
     }
     let shape = match &header.kind {
         _ if header.integrity == Integrity::Damaged => Shape::Opaque,

@@ -3,7 +3,7 @@
 use chiba_ir::cir::Intrinsic;
 use chiba_syntax::surface::{self, Body, Expr, ExprId, Ident, Integrity, ItemKind, Site, Visibility};
 
-use super::deferred::Stuck;
+use super::deferred::{Stuck, Task};
 use super::{Callee, Checker, Meaning, Safety};
 use crate::checks::Need;
 use crate::declared::{Builtin, Implementation};
@@ -35,6 +35,14 @@ impl CallParts {
             }
             _ => Self { callee: id, args: Vec::new() },
         }
+    }
+
+    /// The call of the function that `path` names, unless it is only used as a value.
+    pub fn at(body: &Body, resolution: &Resolution, path: ExprId) -> Option<Self> {
+        let calls = (0..).zip(&body.exprs).filter(|(_, expr)| matches!(expr, Expr::Call { .. } | Expr::Pipe { .. }));
+        let parts = calls.map(|(id, _)| Self::of(body, ExprId(id)));
+        // A pipe has one more argument than the call inside it.
+        parts.filter(|it| peel_type_args(body, resolution, it.callee).0 == path).max_by_key(|it| it.args.len())
     }
 }
 
@@ -116,6 +124,7 @@ impl<'db> Checker<'_, 'db> {
         let def = ty.named().and_then(|named| self.reader.type_def(named));
         let Some(variant) = def.and_then(|def| def.variants().get(index)) else { return self.abandon([]) };
         self.out.meanings.insert(id, Meaning::Variant(variant.name.clone()));
+        def.into_iter().for_each(|def| self.meet_provisos(id.into(), def, &ty));
         let payload: Vec<Ty> = variant.payload.iter().map(|part| part.substitute(ty.args())).collect();
         if payload.is_empty() { ty } else { Ty::function(payload, ty) }
     }
@@ -185,7 +194,11 @@ impl<'db> Checker<'_, 'db> {
             self.require_unsafe(site.into(), &format!("`{}`", id.key()));
         }
         let mut type_args: Vec<Ty> = (0..signature.receiver_generics).map(|_| self.fresh()).collect();
-        let own_generics = signature.generics.len() - signature.receiver_generics;
+        let is_bridge = matches!(
+            signature.convention.implementation,
+            Implementation::Builtin(Builtin::ToTuple | Builtin::FromTuple)
+        );
+        let own_generics = if is_bridge { 1 } else { signature.generics.len() - signature.receiver_generics };
         type_args.extend(self.type_arguments(site, id.key(), own_generics, written));
         if signature.convention.implementation == Implementation::Builtin(Builtin::Intrinsic(Intrinsic::PtrOffset)) {
             // It has no body from which this obligation could come.
@@ -212,6 +225,9 @@ impl<'db> Checker<'_, 'db> {
         };
         let receiver = signature.receiver.as_ref().map(|ty| ty.substitute(&type_args));
         self.out.callees.push(Callee { id: id.clone(), type_args, convention: signature.convention.clone(), site });
+        if is_bridge {
+            self.run(Task::Bridge(site, callee), None);
+        }
         Some(Instance { callee, receiver, params, result })
     }
 
@@ -257,7 +273,7 @@ impl<'db> Checker<'_, 'db> {
             let _ = self.demand(callee.into(), &ty, &function);
             ty = function;
         }
-        if let Some((result, params)) = ty.args_of(&Head::Function).and_then(<[Ty]>::split_last) {
+        if let Some((result, params)) = ty.unmarked().args_of(&Head::Function).and_then(<[Ty]>::split_last) {
             return Ok(self.apply(id, path, &args, params, result.clone(), expected));
         }
         if ty != Ty::Error {

@@ -44,6 +44,15 @@ impl Checker<'_, '_> {
         if actual == Ty::NEVER {
             return;
         }
+        let is_function = |ty: &Ty| ty.unmarked().args_of(&Head::Function).is_some();
+        let (actual, expected) = if is_function(&actual) && is_function(&expected) {
+            if actual == *actual.unmarked() && expected != *expected.unmarked() && !self.out.problems.is_muted() {
+                self.sent.push(id);
+            }
+            (actual.unmarked().clone(), expected.unmarked().clone())
+        } else {
+            (actual, expected)
+        };
         let converted = self.as_view(&actual, &expected).or_else(|| self.adapted(&actual, &expected));
         if let Err(clash) = self.table.unify(converted.as_ref().unwrap_or(&actual), &expected) {
             let is_near = self.wider(&self.table.resolve(&actual), &self.table.resolve(&expected)).is_some();
@@ -153,6 +162,9 @@ impl Checker<'_, '_> {
             (None, _) | (_, None) => a.clone(),
             (Some(head), Some(other)) if head == other && a.args().len() == b.args().len() => {
                 Ty::app(head, a.args().iter().zip(b.args()).map(|(a, b)| self.wider(a, b)).collect::<Option<_>>()?)
+            }
+            (Some(Head::Send), Some(Head::Function)) | (Some(Head::Function), Some(Head::Send)) => {
+                self.wider(a.unmarked(), b.unmarked())?
             }
             _ if is_plain(a) && self.can_be_built(b) => b.clone(),
             _ if is_plain(b) && self.can_be_built(a) => a.clone(),

@@ -11,6 +11,10 @@ use crate::ty::{Head, Known, Ty, VarId};
 pub(super) enum Task {
     /// An expression whose meaning depends on an operand's type.
     Operation(ExprId),
+    /// A prefix or binary operator, which may be a method of its first operand.
+    Operator(ExprId),
+    /// A use of the tuple bridge, with its index among the callees.
+    Bridge(ExprId, usize),
     /// A `+` or a comparison, either side of which may be a view.
     Operands(ExprId),
     /// A value that may or may not have to become a view.
@@ -34,6 +38,8 @@ pub(super) struct Pending {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Pressure {
     None,
+    /// An operator's operands have one type.
+    Operator,
     /// A literal has its default type.
     Literal,
     /// What is read or assigned is a `Ref`.
@@ -90,6 +96,8 @@ impl Checker<'_, '_> {
     fn attempt(&mut self, task: &Task, expected: Option<&Ty>) -> Result<Ty, Stuck> {
         let body = self.body;
         match task {
+            Task::Operator(id) => self.operator(*id),
+            Task::Bridge(site, callee) => self.bridge(*site, *callee).map(|()| Ty::UNIT),
             Task::Operands(id) => self.mixed_operands(*id),
             Task::Display(part) => self.display(*part).map(|()| Ty::UNIT),
             Task::Coercion(id) => self.awaited_coercion(*id).map(|()| Ty::UNIT),
@@ -102,7 +110,7 @@ impl Checker<'_, '_> {
                 Expr::Member { base, name } => self.subject(*base).map(|ty| self.field(&ty, name)),
                 Expr::Brackets { base, args } => self.index(*id, *base, args),
                 Expr::Slice { base, start, end } => self.slice(*id, *base, [*start, *end]),
-                Expr::Deref(cell) => self.subject(*cell).map(|ty| self.content(*id, *cell, &ty)),
+                Expr::Deref(cell) => self.deref(*id, *cell),
                 Expr::Assign { place, value } => self.assign(*id, *place, *value),
                 Expr::Update { base, fields } => self.update(*base, fields),
                 _ => self.call(*id, expected),
@@ -112,8 +120,9 @@ impl Checker<'_, '_> {
 
     /// The operands of an operation that come after its subject.
     fn operands(&self, task: &Task) -> Vec<ExprId> {
-        let Task::Operation(id) = *task else { return Vec::new() };
+        let (Task::Operation(id) | Task::Operator(id)) = *task else { return Vec::new() };
         match &self.body[id] {
+            Expr::Binary(_, _, right) => vec![*right],
             Expr::Brackets { args, .. } => index_exprs(args).collect(),
             Expr::Slice { start, end, .. } => vec![*start, *end],
             Expr::Assign { value, .. } => vec![*value],
@@ -147,18 +156,19 @@ impl Checker<'_, '_> {
 
     fn conclude(&mut self, pending: &Pending, ty: Ty) {
         match pending.task {
-            Task::Operation(id) if self.is_never(&ty) => self.set_type(id, ty),
-            Task::Operation(_) | Task::Operands(_) | Task::PatternField(..) => {
+            Task::Operation(id) | Task::Operator(id) if self.is_never(&ty) => self.set_type(id, ty),
+            Task::Operation(_) | Task::Operator(_) | Task::Operands(_) | Task::PatternField(..) => {
                 let _ = self.demand(pending.task.site(), &ty, &pending.result);
             }
-            Task::Coercion(_) | Task::TextPattern(_) | Task::Display(_) => {}
+            Task::Coercion(_) | Task::TextPattern(_) | Task::Display(_) | Task::Bridge(..) => {}
         }
     }
 
     fn pressure_for(&self, task: &Task, subject: &Ty) -> Pressure {
         match task {
-            Task::Display(_) => Pressure::Display,
+            Task::Display(_) | Task::Bridge(..) => Pressure::Display,
             _ if !self.table.is_unconstrained(subject) => Pressure::Literal,
+            Task::Operator(_) => Pressure::Operator,
             Task::Operation(id) if self.works_on_cell(*id, subject) => Pressure::Cell,
             Task::Coercion(id) if self.awaited.get(id).is_some_and(|ty| self.table.is_unconstrained(ty)) => {
                 Pressure::Owner
@@ -177,6 +187,11 @@ impl Checker<'_, '_> {
             }
             _ if !self.table.is_unconstrained(&subject) => {
                 self.table.unknowns(&subject).into_iter().for_each(|var| self.table.apply_default(var));
+            }
+            Task::Operator(id) => return self.assumed_operator(*id),
+            Task::Bridge(site, callee) => {
+                self.need_bridge(*site, *callee);
+                return Ok(Ty::UNIT);
             }
             Task::Operands(id) => return Ok(self.same_operands(*id)),
             Task::Coercion(id) => {
@@ -234,6 +249,7 @@ impl Task {
     fn site(&self) -> Site {
         match self {
             Self::Operation(id) | Self::Operands(id) | Self::Coercion(id) | Self::Display(id) => (*id).into(),
+            Self::Operator(id) | Self::Bridge(id, _) => (*id).into(),
             Self::TextPattern(id) => (*id).into(),
             Self::PatternField(_, name) => name.site,
         }

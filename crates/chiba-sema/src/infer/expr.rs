@@ -80,7 +80,7 @@ impl Checker<'_, '_> {
             Expr::Array(elements) => self.array(elements, expected),
             Expr::Record { head, fields } => self.record(id, *head, fields, expected),
             Expr::Member { base, .. } if self.type_named_by(*base).is_some() => self.path_value(id),
-            Expr::Unary(op, operand) => self.unary(id, *op, *operand),
+            Expr::Unary(..) => self.run(Task::Operator(id), None),
             Expr::Binary(op, left, right) => self.binary(id, *op, *left, *right),
             Expr::Cast { value, ty } => {
                 self.infer(*value, None);
@@ -98,7 +98,7 @@ impl Checker<'_, '_> {
             | Expr::Deref(_)
             | Expr::Assign { .. }
             | Expr::Update { .. } => self.run(Task::Operation(id), expected),
-            Expr::Lambda(lambda) => self.lambda(lambda, expected),
+            Expr::Lambda(lambda) => self.lambda(lambda, expected.map(Ty::unmarked)),
             Expr::Block { statements, tail } => self.block(statements, *tail, expected),
             Expr::If { .. } | Expr::IfLet { .. } => self.if_chain(id, expected),
             Expr::Match { value, arms } => self.match_expr(id, *value, arms, expected),

@@ -5,7 +5,8 @@ use chiba_syntax::surface::{ItemKind, Name};
 use rustc_hash::FxHashSet;
 
 use super::table::Table;
-use super::{Checker, Inference, Scheme};
+use super::{Checker, Inference, Scheme, Typed};
+use crate::checks::Need;
 use crate::declared::{Builtin, Implementation};
 use crate::diagnostic::{Code, Diagnostic, Health};
 use crate::ty::{MAX_TYPE_SIZE, Ty, VarId};
@@ -128,6 +129,11 @@ impl Checker<'_, '_> {
         out.problems.health = health;
         out.callees.shrink_to_fit();
 
+        if !self.sent.is_empty() {
+            let typed = Typed { body: self.body, resolution: self.resolution, inference: &self.out };
+            let parts = typed.sent_parts(std::mem::take(&mut self.sent));
+            self.out.needs.extend(parts.into_iter().map(|(part, ty)| (part.into(), Need::Send, ty)));
+        }
         self.run_late_checks(&names);
         if self.table.has_overflowed() {
             let site = self.item.header(self.reader.db).name.site;

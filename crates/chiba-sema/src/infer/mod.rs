@@ -1,6 +1,7 @@
 //! Hindley–Milner inference. Its result is a set of tables beside the body, which stays as it was parsed.
 
 mod agenda;
+mod bridge;
 mod call;
 mod clauses;
 mod coerce;
@@ -13,9 +14,11 @@ mod literal;
 mod member;
 mod mismatch;
 mod operator;
+mod overload;
 mod pattern;
 mod prefixed;
 mod record;
+mod sent;
 mod table;
 
 use std::cell::Cell;
@@ -28,6 +31,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use call::{CallParts, peel_type_args};
 pub(crate) use literal::constant;
+pub(crate) use sent::{Typed, holds_function};
 
 use self::deferred::Pending;
 use self::group::{Member, Members};
@@ -120,6 +124,8 @@ pub(crate) enum Meaning {
     Function(usize),
     /// The `x.name` of a method call, likewise.
     Method(usize),
+    /// An operator that calls a method, likewise.
+    Operator(usize),
     Static(ItemId),
     Variant(Name),
     /// The assignment `r.x := v`, where `r` is a `Ref` of a record.
@@ -201,6 +207,8 @@ struct Checker<'a, 'db> {
     meets_unions: Cell<bool>,
     /// The literals and casts outside damaged code, which are checked once their types are final.
     late_checks: Vec<(Site, Safety)>,
+    /// The functions that pass for a type marked `send`.
+    sent: Vec<ExprId>,
     out: Inference,
 }
 
@@ -234,6 +242,7 @@ impl<'a, 'db> Checker<'a, 'db> {
             flow: Flow::Continues,
             meets_unions: Cell::new(false),
             late_checks: Vec::new(),
+            sent: Vec::new(),
             out: Inference { pat_types: vec![Ty::Error; body.pats.len()], ..Inference::default() },
         }
     }
@@ -251,6 +260,10 @@ impl<'a, 'db> Checker<'a, 'db> {
             self.out.problems.mute();
         }
         self.check_clauses();
+        for (site, need, ty) in self.signature.problems.provisos.iter().chain(&self.resolution.problems.provisos) {
+            let ty = self.import(ty);
+            self.need(*site, *need, &ty);
+        }
         for (&pattern, ty) in self.body.params.iter().zip(&self.own.params) {
             self.bind_irrefutable(pattern, ty);
         }

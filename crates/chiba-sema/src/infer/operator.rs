@@ -1,14 +1,15 @@
 //! Operators, indexes and cells.
 
-use chiba_syntax::surface::{BinaryOp, BracketArg, Expr, ExprId, Site, UnaryOp};
+use chiba_syntax::surface::{BinaryOp, BracketArg, Expr, ExprId, Site};
 
 use super::deferred::{Stuck, Task, index_exprs};
-use super::member::Found;
 use super::table::Kind;
 use super::{Checker, Meaning};
 use crate::checks::Need;
+use crate::declared::TypeDef;
 use crate::diagnostic::{Code, Diagnostic};
 use crate::names::Res;
+use crate::operators::Operator;
 use crate::ty::{Head, Known, Prim, Ty};
 
 impl Checker<'_, '_> {
@@ -20,55 +21,90 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// Refuses an operator for which the type has a method, rather than give it another meaning.
-    fn uses_operator_method(&mut self, id: ExprId, ty: &Ty, method: &str) -> bool {
-        let ty = self.table.shallow(ty);
-        let has_method = ty.named().is_some() && matches!(self.find_method(ty, method), Found::One(_));
-        if has_method {
-            self.report(Diagnostic::unsupported(id, "operator methods").label(format!("this would call `{method}`")));
+    /// Records what a declared type asks of its arguments, where a value of it is made.
+    pub(super) fn meet_provisos(&mut self, site: Site, def: &TypeDef, ty: &Ty) {
+        for (_, need, part) in def.problems.provisos.iter().filter(|(_, _, part)| part.is_open()) {
+            self.need(site, *need, &part.substitute(ty.args()));
         }
-        has_method
-    }
-
-    pub(super) fn unary(&mut self, id: ExprId, op: UnaryOp, operand: ExprId) -> Ty {
-        let ty = self.infer(operand, None);
-        let (need, method) = match op {
-            UnaryOp::Neg => (Need::Number, "op_neg"),
-            UnaryOp::Not => (Need::Bits, "op_not"),
-        };
-        if self.uses_operator_method(id, &ty, method) {
-            return Ty::Error;
-        }
-        self.need(id.into(), need, &ty);
-        ty
     }
 
     pub(super) fn binary(&mut self, id: ExprId, op: BinaryOp, left: ExprId, right: ExprId) -> Ty {
-        let Some((need, method)) = meaning_of(op) else {
+        let Some(op) = Operator::binary(op) else {
             self.check(left, &Ty::BOOL);
             self.apart(|this| this.check(right, &Ty::BOOL));
             return Ty::BOOL;
         };
-        let left_type = self.infer_shallow(left);
-        if self.uses_operator_method(id, &left_type, method) {
-            return self.abandon([right]);
+        let ty = self.run(Task::Operator(id), None);
+        if op.is_comparison() { Ty::BOOL } else { ty }
+    }
+
+    /// Waits while the first operand may yet turn out to have a method for the operator.
+    pub(super) fn operator(&mut self, id: ExprId) -> Result<Ty, Stuck> {
+        let (Expr::Unary(_, first) | Expr::Binary(_, first, _)) = self.body[id] else { return Ok(Ty::Error) };
+        let ty = self.infer_shallow(first);
+        match Operator::of(&self.body[id]) {
+            _ if self.table.is_unconstrained(&ty) => Err(Stuck(ty)),
+            Some(op) if self.is_overloaded(op, &ty) => self.overloaded(id, op, &ty),
+            _ => Ok(self.plain_operator(id, ty)),
         }
+    }
+
+    /// Goes on without the type of the first operand, which is then that of the second.
+    pub(super) fn assumed_operator(&mut self, id: ExprId) -> Result<Ty, Stuck> {
+        let (Expr::Unary(_, first) | Expr::Binary(_, first, _)) = self.body[id] else { return Ok(Ty::Error) };
+        let ty = self.infer_shallow(first);
+        if let (Expr::Binary(_, _, right), Some(op)) = (&self.body[id], Operator::of(&self.body[id]))
+            && let other = self.infer_shallow(*right)
+            && self.is_overloaded(op, &other)
+            && self.table.unify(&ty, &other).is_ok()
+        {
+            return self.operator(id);
+        }
+        Ok(self.plain_operator(id, ty))
+    }
+
+    /// An operator that is built in, or whose meaning each instance decides.
+    fn plain_operator(&mut self, id: ExprId, left_type: Ty) -> Ty {
+        let Some(op) = Operator::of(&self.body[id]) else { return Ty::Error };
+        let Expr::Binary(written, left, right) = self.body[id] else {
+            self.need(id.into(), Need::Operator(op), &left_type);
+            return left_type;
+        };
         // A constructor or a literal on the right learns from the left, unless a conversion may come of it.
-        let teaches = need == Need::Equality && left_type.view().is_none() && !left_type.args().is_empty();
+        let teaches = op == Operator::Eq && left_type.view().is_none() && !left_type.args().is_empty();
         let teaches = teaches && left_type.known().is_none() && !matches!(left_type.head(), Some(Head::Record(_)));
         let right_type = self.infer(right, Some(&left_type).filter(|_| teaches));
-        match need {
-            Need::Integer => {
-                self.need(left.into(), need, &left_type);
-                self.need(right.into(), need, &right_type);
+        match op {
+            _ if self.may_differ(op, &left_type, &right_type) => {
+                self.need(id.into(), Need::Mixed(op), &Ty::app(Head::Tuple, vec![left_type.clone(), right_type]));
                 left_type
             }
-            Need::Addition => self.run(Task::Operands(id), None),
-            Need::Equality | Need::Order => {
+            Operator::Shl | Operator::Shr => {
+                self.need(left.into(), Need::Integer, &left_type);
+                self.need(right.into(), Need::Integer, &right_type);
+                left_type
+            }
+            Operator::Add => self.run(Task::Operands(id), None),
+            Operator::Eq | Operator::Lt => {
+                self.need_of_comparison(id, written, &left_type);
                 self.run(Task::Operands(id), None);
                 Ty::BOOL
             }
             _ => self.same_operands(id),
+        }
+    }
+
+    /// Whether only a method could join the operands, or a shift may be one.
+    fn may_differ(&self, op: Operator, left: &Ty, right: &Ty) -> bool {
+        let (kind, right) = (self.table.kind(left), self.table.shallow(right));
+        let is_nominal = left.named().is_some_and(|id| !id.is_prelude());
+        match kind {
+            _ if op.is_comparison() => false,
+            Some(Kind::Any | Kind::Rigid { .. }) if op.is_shift() => true,
+            Some(Kind::Rigid { .. }) => {
+                !self.table.is_undecided(right) && ![self.table.shallow(left), &Ty::NEVER, &Ty::Error].contains(&right)
+            }
+            _ => is_nominal && !self.table.is_unconstrained(right) && right.head() != left.head(),
         }
     }
 
@@ -89,8 +125,8 @@ impl Checker<'_, '_> {
     /// Gives both sides one type, and returns the type of an arithmetic result.
     pub(super) fn same_operands(&mut self, id: ExprId) -> Ty {
         let Expr::Binary(op, left, right) = self.body[id] else { return Ty::Error };
-        let (Some(ty), Some((need, _))) = (self.join(&[left, right]), meaning_of(op)) else { return Ty::NEVER };
-        self.need(id.into(), need, &ty);
+        let (Some(ty), Some(op)) = (self.join(&[left, right]), Operator::binary(op)) else { return Ty::NEVER };
+        self.need(id.into(), if op == Operator::Eq { Need::Equality } else { Need::Operator(op) }, &ty);
         if self.table.shallow(&ty).is_text() { Ty::STRING } else { ty }
     }
 
@@ -105,8 +141,8 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn refuse_subject(&mut self, id: ExprId, subject: ExprId, ty: &Ty, method: &str, verb: &str) {
-        if *ty == Ty::Error || self.uses_operator_method(id, ty, method) {
+    fn refuse_subject(&mut self, subject: ExprId, ty: &Ty, op: Operator, verb: &str) {
+        if *ty == Ty::Error {
             return self.out.problems.taint();
         }
         let mut diagnostic = Diagnostic::new(
@@ -116,11 +152,13 @@ impl Checker<'_, '_> {
         );
         if ty.args_of(&Head::Ref).is_some() {
             diagnostic = diagnostic.help("read the `Ref` first, with `.*`");
-        } else if method == "op_deref" && self.is_element_of_vec(subject) {
+        } else if op == Operator::Deref && self.is_element_of_vec(subject) {
             diagnostic = diagnostic.help("change an element of a `Vec` with `.set(index, value)`");
-        } else if method == "op_deref" {
+        } else if op == Operator::Deref {
             diagnostic = diagnostic
                 .note("values are immutable; only a `Ref`, made by `Ref.new(value)`, can be read and assigned");
+        } else if ty.named().is_some_and(|id| !id.is_prelude()) {
+            diagnostic = diagnostic.help(format!("give it a method `{}`", op.method()));
         }
         self.report(diagnostic);
     }
@@ -134,7 +172,10 @@ impl Checker<'_, '_> {
         let ty = self.subject(base)?;
         let is_sequence = ty.args_of(&Head::Array).is_some() || matches!(ty.known(), Some(Known::Slice | Known::Vec));
         if !is_sequence && !ty.is_text() {
-            self.refuse_subject(id, base, &ty, "op_index", "indexed");
+            if self.is_overloaded(Operator::Index, &ty) {
+                return self.overloaded(id, Operator::Index, &ty);
+            }
+            self.refuse_subject(base, &ty, Operator::Index, "indexed");
             return Ok(self.abandon(index_exprs(args)));
         }
         if !matches!(args, [BracketArg::Expr(_)]) {
@@ -148,12 +189,23 @@ impl Checker<'_, '_> {
         let ty = self.subject(base)?;
         let view = ty.view().unwrap_or_else(|| ty.clone());
         if !view.is_view() {
-            self.refuse_subject(id, base, &ty, "op_index_slice", "sliced");
+            if self.is_overloaded(Operator::Slice, &ty) {
+                return self.overloaded(id, Operator::Slice, &ty);
+            }
+            self.refuse_subject(base, &ty, Operator::Slice, "sliced");
             return Ok(self.abandon(bounds));
         }
         self.coerce_now(base, &ty, &view);
         self.integer_operands(bounds);
         Ok(view)
+    }
+
+    pub(super) fn deref(&mut self, id: ExprId, cell: ExprId) -> Result<Ty, Stuck> {
+        let ty = self.subject(cell)?;
+        if ty.known() != Some(Known::UnsafeRef) && self.is_overloaded(Operator::Deref, &ty) {
+            return self.overloaded(id, Operator::Deref, &ty);
+        }
+        Ok(self.content(id, cell, &ty))
     }
 
     /// What a `Ref`, a pointer or an `UnsafeRef` holds.
@@ -165,7 +217,7 @@ impl Checker<'_, '_> {
             self.require_unsafe(id.into(), "going through an `UnsafeRef`");
         } else if ty.args_of(&Head::Ref).is_none() {
             let verb = if matches!(self.body[id], Expr::Deref(_)) { "read with `.*`" } else { "assigned to" };
-            self.refuse_subject(id, cell, ty, "op_deref", verb);
+            self.refuse_subject(cell, ty, Operator::Deref, verb);
             return Ty::Error;
         }
         ty.args()[0].clone()
@@ -190,23 +242,4 @@ impl Checker<'_, '_> {
         self.check(value, &ty);
         Ok(ty)
     }
-}
-
-/// What an operator needs of its operands, and its method. `&&` and `||` have neither.
-fn meaning_of(op: BinaryOp) -> Option<(Need, &'static str)> {
-    Some(match op {
-        BinaryOp::And | BinaryOp::Or => return None,
-        BinaryOp::Add => (Need::Addition, "op_add"),
-        BinaryOp::Sub => (Need::Number, "op_sub"),
-        BinaryOp::Mul => (Need::Number, "op_mul"),
-        BinaryOp::Div => (Need::Number, "op_div"),
-        BinaryOp::Rem => (Need::Number, "op_mod"),
-        BinaryOp::Shl => (Need::Integer, "op_shl"),
-        BinaryOp::Shr => (Need::Integer, "op_shr"),
-        BinaryOp::BitAnd => (Need::Bits, "op_bitand"),
-        BinaryOp::BitOr => (Need::Bits, "op_bitor"),
-        BinaryOp::BitXor => (Need::Bits, "op_bitxor"),
-        BinaryOp::Eq | BinaryOp::Ne => (Need::Equality, "op_eq"),
-        BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge => (Need::Order, "op_lt"),
-    })
 }

@@ -97,6 +97,9 @@ impl<'db> Checker<'_, 'db> {
             let message = format!("`{}` has private fields, so only its own namespace can make one", self.show(ty));
             return self.report(Diagnostic::new(Code::Private, site, message));
         }
+        if let Some(def) = ty.named().filter(|_| !ty.args().is_empty()).and_then(|id| self.reader.type_def(id)) {
+            self.meet_provisos(site, def, ty);
+        }
         let given: FxHashSet<&Name> = given.collect();
         if self.reader.is_union(ty) {
             if given.len() != 1 {

@@ -9,10 +9,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::imports::Imported;
 use super::{Binding, Lookup, Scope, TypeReader, Want, scope};
 use crate::checks::attributes::{self, Position};
+use crate::checks::is_ordering;
 use crate::db::Db;
 use crate::declared::{Signature, signature};
 use crate::diagnostic::{Code, Diagnostic, Health, Problems};
 use crate::items::{Constructor, Item, ItemId};
+use crate::operators::Operator;
 use crate::reads::Reader;
 use crate::ty::Ty;
 
@@ -96,6 +98,11 @@ pub(crate) fn resolution<'db>(db: &'db dyn Db, item: Item<'db>) -> Resolution {
     body.clauses.iter().flat_map(|clause| &clause.annotations).for_each(|(_, ty)| resolver.annotation(Some(ty)));
     resolver.bind(body.params.iter().copied());
     resolver.expr(body.root);
+    // Only the groups of inference read these names.
+    if !resolver.signature.is_complete() {
+        let operators = body.exprs.iter().filter_map(Operator::of);
+        resolver.out.member_names.extend(operators.map(|op| Name::new_static(op.method())));
+    }
     resolver.out
 }
 
@@ -317,6 +324,8 @@ impl<'db> Resolver<'_, 'db> {
             Pat::Name(name) => {
                 let types = self.types();
                 match types.lookup.find(&ident(name), Want::Constructor, types.problems) {
+                    // There is nothing to match in an ordering, so its name stays free for a variable.
+                    Some(Binding::Constructor(it)) if is_ordering(&it.ty) => bound.push((ident(name), id)),
                     Some(Binding::Constructor(it)) => drop(self.out.patterns.insert(id, Global::Constructor(it))),
                     _ => bound.push((ident(name), id)),
                 }

@@ -3,6 +3,7 @@
 use chiba_syntax::surface::{Bound, Integrity, SendMark};
 
 use super::TypeReader;
+use crate::checks::Need;
 use crate::diagnostic::Diagnostic;
 use crate::ty::Ty;
 
@@ -12,7 +13,7 @@ pub(crate) struct Bounds {}
 
 impl TypeReader<'_, '_> {
     /// Adds the bounds that are written on `subject`. One that is refused damages the item.
-    pub fn read_bounds(&mut self, _subject: &Ty, written: &[Bound], _out: &mut Bounds) -> Integrity {
+    pub fn read_bounds(&mut self, subject: &Ty, written: &[Bound], _out: &mut Bounds) -> Integrity {
         let mut integrity = Integrity::Whole;
         for bound in written {
             let refusal = match bound {
@@ -20,9 +21,11 @@ impl TypeReader<'_, '_> {
                 Bound::Row(_, site) => Diagnostic::unsupported(*site, "row bounds"),
 
                 // Whether a value may cross threads.
-                Bound::Send(SendMark::Send(site) | SendMark::NotSend(site)) => {
-                    Diagnostic::unsupported(*site, "`send` bounds")
+                Bound::Send(SendMark::Send(site)) => {
+                    self.problems.require(*site, Need::Send, subject);
+                    continue;
                 }
+                Bound::Send(SendMark::NotSend(_)) => continue,
             };
             self.problems.report(refusal);
             integrity = Integrity::Damaged;

@@ -9,6 +9,7 @@ mod missing;
 mod packages;
 mod paths;
 pub(crate) mod prefixes;
+mod provisos;
 mod types;
 
 use chiba_syntax::surface::Ident;

@@ -121,7 +121,10 @@ impl TypeReader<'_, '_> {
             TypeKind::Function { .. } => "continuation types",
             TypeKind::Row(_) => "row types",
             TypeKind::Dyn(_) => "`dyn` types",
-            TypeKind::Marked(..) => "`send` marks",
+            TypeKind::Marked(inner, mark) => {
+                let ty = self.expand(inner, expansion);
+                return self.marked(ty, *mark);
+            }
         };
         self.problems.report(Diagnostic::unsupported(written.site, what));
         Ty::Error
@@ -149,6 +152,7 @@ impl TypeReader<'_, '_> {
 
     fn apply_within(&mut self, binding: &Binding, args: Vec<Ty>, name: &Ident, expansion: &mut Expansion) -> Ty {
         let id = match binding {
+            Binding::Builtin(Head::Tuple) if !args.is_empty() => return Ty::app(Head::Tuple, args),
             Binding::Builtin(head) if self.has_arity(name, self.arity(binding), args.len()) => {
                 return Ty::app(head.clone(), args);
             }
@@ -159,6 +163,7 @@ impl TypeReader<'_, '_> {
         if header.integrity == Integrity::Damaged || !self.has_arity(name, header.generics.len(), args.len()) {
             return Ty::Error;
         }
+        self.require_of_arguments(name.site, id, header, &args);
         let target = match &header.kind {
             ItemKind::Record { .. } | ItemKind::Data { .. } | ItemKind::Union { .. } => {
                 return Ty::app(Head::Named(id.clone()), args);
@@ -178,6 +183,7 @@ impl TypeReader<'_, '_> {
         expansion.aliases.push(id.clone());
         let expanded = inner.expand(target, expansion);
         expansion.aliases.pop();
+        self.inherit_provisos(name.site, inner.problems, &args);
         if expanded.size() > MAX_TYPE_SIZE {
             expansion.fuel = 0;
             return Ty::Error;

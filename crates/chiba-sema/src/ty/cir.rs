@@ -22,6 +22,7 @@ impl Ty {
             Head::Array => ir::Type::Array(parts.pop()?.into()),
             Head::Ref => ir::Type::Ref(parts.pop()?.into()),
             Head::Ptr => ir::Type::Ptr(parts.pop()?.into()),
+            Head::Send => parts.pop()?,
             Head::Tuple => ir::Type::Tuple(parts.into()),
             Head::Record(names) => ir::Type::Record(
                 names.iter().zip(parts).map(|(name, ty)| ir::Field::new(name.as_str().into(), ty)).collect(),

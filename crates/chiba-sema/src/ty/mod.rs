@@ -38,6 +38,8 @@ pub(crate) enum Head {
     Record(Arc<[Name]>),
     /// The arguments are the parameters, then the result.
     Function,
+    /// A function type marked `send`, which is its one argument.
+    Send,
     Named(ItemId),
 }
 
@@ -96,7 +98,7 @@ impl Known {
     }
 
     pub fn ty(self, args: Vec<Ty>) -> Ty {
-        Ty::app(Head::Named(ItemId::new(Path::PRELUDE, &self.path()[Path::PRELUDE.len() + 1..])), args)
+        Ty::prelude(&self.path()[Path::PRELUDE.len() + 1..], args)
     }
 
     pub fn ir(self, args: Vec<ir::Type>) -> ir::Type {
@@ -111,6 +113,7 @@ impl Head {
             "Array" => return Some(Self::Array),
             "Ref" => return Some(Self::Ref),
             "Ptr" => return Some(Self::Ptr),
+            "Tuple" => return Some(Self::Tuple),
             "Never" => Prim::Never,
             "bool" => Prim::Bool,
             "rune" => Prim::Rune,
@@ -123,7 +126,7 @@ impl Head {
     }
 
     pub fn builtin_names() -> impl Iterator<Item = &'static str> {
-        let others = ["Array", "Ref", "Ptr", "Never", "bool", "rune", "f32", "f64", "String", "Symbol"];
+        let others = ["Array", "Ref", "Ptr", "Tuple", "Never", "bool", "rune", "f32", "f64", "String", "Symbol"];
         IntType::ALL.iter().map(|int| int.name()).chain(others)
     }
 
@@ -152,6 +155,15 @@ impl Ty {
                 Ty::App(Arc::new(App { size, is_open: args.iter().any(Ty::is_open), head, args }))
             }
         }
+    }
+
+    pub fn prelude(name: &str, args: Vec<Ty>) -> Ty {
+        Ty::app(Head::Named(ItemId::new(Path::PRELUDE, name)), args)
+    }
+
+    /// A function type without its `send`, or any other type as it is.
+    pub fn unmarked(&self) -> &Ty {
+        self.args_of(&Head::Send).map_or(self, |args| &args[0])
     }
 
     pub fn function(mut params: Vec<Ty>, result: Ty) -> Ty {

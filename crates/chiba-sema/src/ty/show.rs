@@ -49,6 +49,7 @@ impl Ty {
             Head::Array => list(text, "Array[", &app.args, &[], "]"),
             Head::Ref => list(text, "Ref[", &app.args, &[], "]"),
             Head::Ptr => list(text, "Ptr[", &app.args, &[], "]"),
+            Head::Send => list(text, "(", &app.args, &[], ") send"),
             Head::Tuple => list(text, "(", &app.args, &[], if app.args.len() == 1 { ",)" } else { ")" }),
             Head::Record(names) => list(text, "{", &app.args, names, "}"),
             Head::Function => {

@@ -1,0 +1,116 @@
+//! Operators in generic code and inside aggregates, where only a type's own public methods count.
+
+use chiba_syntax::surface::Visibility;
+
+use super::needs::{Fault, Need, Prover};
+use crate::diagnostic::{Code, Diagnostic, Problems};
+use crate::items::{Item, ItemId};
+use crate::operators::Operator;
+use crate::reads::Reader;
+use crate::ty::{Head, Known, Prim, Ty};
+
+/// The method that an operator calls on these operands, with its type arguments. It gives a `bool` for a
+/// comparison, and else the type of the first operand.
+pub(crate) fn operator_method<'db>(
+    reader: &Reader<'db>,
+    op: Operator,
+    operands: &[Ty],
+) -> Option<(Item<'db>, Vec<Ty>)> {
+    let subject = operands.first()?;
+    let result = if op.is_comparison() { &Ty::BOOL } else { subject };
+    own_methods(reader, op, subject).find_map(|id| {
+        let item = reader.item(id).filter(|&item| reader.signature(item).takes_self)?;
+        let scheme = reader.scheme(item);
+        let mut bound = vec![None; scheme.generics.len()];
+        let mut pairs = scheme.params.iter().zip(operands).chain([(&scheme.result, result)]);
+        let fits = scheme.params.len() == operands.len()
+            && pairs.all(|(written, actual)| written.has_error() || written.matches(actual, &mut bound));
+        fits.then(|| (item, bound.into_iter().map(|arg| arg.unwrap_or(Ty::UNIT)).collect()))
+    })
+}
+
+fn own_methods<'db>(reader: &Reader<'db>, op: Operator, ty: &Ty) -> impl Iterator<Item = &'db ItemId> {
+    let methods = ty.named().filter(|id| !id.is_prelude()).and_then(|id| {
+        let table = reader.methods(id.namespace())?;
+        Some(table.get(&Head::Named(id.clone()), op.method()))
+    });
+    let applies = |receiver: &Ty| receiver.overlaps(ty);
+    let methods = methods.into_iter().flatten();
+    methods.filter(move |it| it.visibility == Visibility::Public && applies(&it.receiver)).map(|it| &it.id)
+}
+
+pub(super) fn is_built_in(op: Operator, prim: Prim) -> bool {
+    use Operator::{Add, BitAnd, BitOr, BitXor, Div, Lt, Mul, Neg, Not, Rem, Sub};
+    match prim {
+        Prim::Int(_) | Prim::Never => true,
+        Prim::Float(_) => matches!(op, Add | Sub | Mul | Div | Rem | Neg | Lt),
+        Prim::Bool => matches!(op, Not | BitAnd | BitOr | BitXor),
+        Prim::Rune => op == Lt,
+        Prim::String => matches!(op, Add | Lt),
+        Prim::Symbol | Prim::Unit => false,
+    }
+}
+
+/// Why an operator does not work on `operands`, which are one type or two.
+pub(super) fn refusal(op: Operator, operands: &[Ty], show: &dyn Fn(&Ty) -> String) -> String {
+    let (ty, other) = (show(&operands[0]), show(&operands[operands.len() - 1]));
+    match op {
+        _ if operands[0].named().is_some_and(|id| !id.is_prelude()) => {
+            let params = if op.is_unary() { "self".into() } else { format!("self, other: {other}") };
+            let result = if op.is_comparison() { "bool" } else { &ty };
+            format!("`{ty}` has no public `{}({params}): {result}` in its own namespace", op.method())
+        }
+        _ if operands.len() > 1 => format!("this operator cannot join `{ty}` and `{other}`"),
+        Operator::Add => format!("`+` needs numbers or strings, not `{ty}`"),
+        Operator::Lt => format!("only numbers, runes and strings have an order, not `{ty}`"),
+        Operator::Not | Operator::BitAnd | Operator::BitOr | Operator::BitXor => {
+            format!("expected an integer or a `bool`, found `{ty}`")
+        }
+        _ => format!("expected a number, found `{ty}`"),
+    }
+}
+
+impl Prover<'_, '_> {
+    /// Whether `==` on the type is not by structure.
+    pub(super) fn has_own_equality(&self, ty: &Ty) -> bool {
+        own_methods(self.reader, Operator::Eq, ty).next().is_some()
+    }
+
+    /// The outer `None` says that there is no such method.
+    pub(super) fn refute_call(&mut self, op: Operator, operands: &[Ty]) -> Option<Option<Fault>> {
+        let (method, args) = operator_method(self.reader, op, operands)?;
+        Some(self.refute_use(method, &args))
+    }
+
+    /// For operands of one type.
+    pub(super) fn refute_operator(&mut self, op: Operator, ty: &Ty) -> Option<Fault> {
+        let operands = vec![ty.clone(); if op.is_unary() { 1 } else { 2 }];
+        self.refute_call(op, &operands).unwrap_or_else(|| Some((Need::Operator(op), ty.clone())))
+    }
+
+    /// For a pair of operands whose types may differ.
+    pub(super) fn refute_mixed(&mut self, op: Operator, pair: &Ty) -> Option<Fault> {
+        let [left, right] = pair.args() else { return None };
+        let fault = Some((Need::Mixed(op), pair.clone()));
+        match left {
+            _ if left.head().is_none() || right.head().is_none() => None,
+            _ if left.named().is_some() && left.known() != Some(Known::Str) => {
+                self.refute_call(op, pair.args()).unwrap_or(fault)
+            }
+            _ if op.is_shift() => self.refute(Need::Integer, left).or_else(|| self.refute(Need::Integer, right)),
+            _ if left.overlaps(right) => self.refute(Need::Operator(op), left),
+            _ => fault,
+        }
+    }
+}
+
+/// Aggregates and generic code compare values too, so an `op_eq` that they cannot see would make `==` mean two things.
+pub(super) fn check_declaration<'db>(reader: &Reader<'db>, item: Item<'db>, receiver: &Ty, problems: &mut Problems) {
+    let header = item.header(reader.db);
+    let Some(ty) = receiver.named().filter(|_| header.name.name == Operator::Eq.method()) else { return };
+    if ty.namespace() != item.id(reader.db).namespace() || header.visibility == Visibility::Private {
+        let message = format!("`op_eq` must be public, and in the namespace of `{}`", ty.key());
+        let diagnostic = Diagnostic::new(Code::InvalidMethod, header.name.site, message);
+        problems.report(diagnostic.note("it decides `==` wherever such a value is compared"));
+    }
+}
