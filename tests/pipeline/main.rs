@@ -11,6 +11,7 @@ mod kernels;
 mod link_steps;
 mod matrix;
 mod objects;
+mod operators;
 mod outcomes;
 mod packages;
 mod random;

@@ -8,10 +8,10 @@ use fastrand::Rng;
 use super::{DEFAULT_SEEDS, seeds};
 use crate::harness::{Project, member};
 
-const EDITS: usize = 16;
+const EDITS: usize = 2 * PROVIDERS.len();
 
 /// The forms of each file that is edited. An empty one stands for no file.
-const PROVIDERS: [(&str, &[&str]); 8] = [
+const PROVIDERS: [(&str, &[&str]); 11] = [
     (
         "@core/types.chiba",
         &[
@@ -52,6 +52,30 @@ const PROVIDERS: [(&str, &[&str]); 8] = [
             "#![Metal]\nnamespace overlay\ntype Bits = { low: u8, all: u32 }",
         ],
     ),
+    (
+        "money.chiba",
+        &[
+            "namespace money\ntype Coin = { n: i64 }\ndef Coin.op_lt(self, o: Coin) = true",
+            "namespace money\ntype Coin = { n: i64 }\ndef Coin.op_lt(self, o: Coin) = 1",
+            "namespace money\ntype Coin = { n: i64 }\ndef Coin.op_lt(self, o: Coin) = true\ndef Coin.op_eq(self, o: Coin) = true",
+        ],
+    ),
+    (
+        "parcel.chiba",
+        &[
+            "namespace parcel\ntype Box[T] = { item: T }",
+            "namespace parcel\ntype Box[T] !send = { item: T }",
+            "namespace parcel\ntype Box[T] = { item: T, _: Atomic[T] }",
+        ],
+    ),
+    (
+        "wire.chiba",
+        &[
+            "namespace wire\ndata Event = { Tick(i64), Stop }",
+            "namespace wire\ndata Event = { Tock(i64), Stop }",
+            "namespace wire\ndata Event = { Tick(u8), Stop }",
+        ],
+    ),
     ("late.chiba", &["", "namespace late\ndef one(): i64 = 1", "namespace late\nprivate def one(): i64 = 1"]),
     ("hub.chiba", &["namespace hub\npublic use left.pick", "namespace hub\npublic use right.pick", "namespace hub"]),
     (
@@ -64,13 +88,17 @@ const PROVIDERS: [(&str, &[&str]); 8] = [
     ),
 ];
 
-const USERS: [(&str, &str); 11] = [
+const USERS: [(&str, &str); 15] = [
     ("of_types", "def x(p: types.Point): i64 = p.x"),
     ("of_guess", "def passed() = guess.value()"),
     ("of_passed", "def wide(): i64 = of_guess.passed() as i64"),
     ("of_needs", "def flag(): bool = needs.twice(true)"),
     ("of_quoting", "use quoting.*\ndef size(): usize = q\"a${1}\""),
     ("of_overlay", "def marked(bits: overlay.Bits) = { bits | low: 1 }"),
+    ("of_money", "def most[T](a: T) = a <= a\ndef test(c: money.Coin) = most(c) && [c] == [c]"),
+    ("of_parcel", "def pass[T: send](v: T) = v\ndef sent() = pass(parcel.Box { item: 1u8 })"),
+    ("of_wire", "def tagged(event: wire.Event) = adt_to_tuple[(Symbol, i64)](event)"),
+    ("of_keys", "def keyed(coin: money.Coin) = Map.new().insert(coin, 1)"),
     ("of_late", "def one(): i64 = late.one()"),
     ("of_hub", "use hub.pick\ndef picked(): i64 = pick()"),
     ("of_statics", "def VALUE: i64 = statics.read()"),

@@ -27,6 +27,9 @@ const WORK: &[&str] = &[
     "def NAME(n: i64): i64 = @wrap(@make(n)).item.y + @wrap(~).get()",
     "def NAME(n: i64): i64 = { let f = (k: i64) => ?(k) + n; f(@scale(~) as i64) }",
     "def NAME(n: i64): i64 = @flag() + ~",
+    "def NAME(n: i64) = (@twice(@make(n)) + @make(~)).y",
+    "def NAME(n: i64): i64 = @sent(@wrap(@make(n))).item.y + @sent(Atomic.new(n)).fetch_add(~, SeqCst)",
+    "def NAME(n: i64): i64 = adt_to_tuple[(Symbol, i64)](@Shape.Line(~))._2",
     "def NAME(0): i64 = ~\ndef NAME(n: i64) = ?(n - 1)",
     "def NAME(n: i32): i64 = ~",
     "def NAME(n: i64): i64 = n + true",
@@ -42,6 +45,7 @@ pub const CATALOGUE: &[Entry] = &[
             "type Point = { y: i64, x: @Num }",
             "data Point = { x: @Num, y: i64 }",
             "type Point = { y: i64, _: @Shape, x: @Num }",
+            "type Point !send = { x: @Num, y: i64 }",
             "type Point = { x: @Num, private y: i64 }",
             "type Point = { x: Missing, y: i64 }",
         ],
@@ -77,6 +81,18 @@ pub const CATALOGUE: &[Entry] = &[
             "def @Point.to_string(self): String = @show(self)",
             "def @Point.to_string(self) = ~",
         ],
+    },
+    Entry {
+        name: "Point.op_add",
+        forms: &[
+            "def @Point.op_add(self, other: @Point): @Point = { self | y: other.y + ~ }",
+            "def @Point.op_add(self, other: @Point) = @make(?(other.y))",
+            "def @Point.op_add(self, other: i64) = self",
+        ],
+    },
+    Entry {
+        name: "sent",
+        forms: &["def sent[T: send](v: T): T = v", "def sent(v) = v", "def sent[T](v: T): T send = @twice(v)"],
     },
     Entry {
         name: "Crate.get",

@@ -13,6 +13,7 @@ mod control;
 mod items;
 mod laws;
 mod numbers;
+mod operators;
 mod patterns;
 mod show;
 mod text;
@@ -57,6 +58,7 @@ const EXPRESSIONS: &[&[Expression]] = &[
     collections::EXPRESSIONS,
     control::EXPRESSIONS,
     numbers::EXPRESSIONS,
+    operators::EXPRESSIONS,
     patterns::EXPRESSIONS,
     text::EXPRESSIONS,
     values::EXPRESSIONS,
