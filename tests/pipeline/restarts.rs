@@ -142,3 +142,22 @@ fn warnings_and_errors_come_back() {
         assert_eq!(project.restart().build().diagnostics, first);
     }
 }
+
+#[test]
+fn a_new_function_is_checked_without_the_importers_that_never_name_it() {
+    let mut project = cached().built();
+    let checked = |project: &Project| -> usize {
+        project
+            .recorder
+            .take_phases()
+            .iter()
+            .filter(|(phase, _)| *phase == Phase::Checking)
+            .map(|(_, count)| count)
+            .sum()
+    };
+    project.restart().edit("def guess()", "def added(): i64 = 1\ndef guess()").assert_clean();
+    assert_eq!(checked(&project), 6);
+    // The importer has looked for this name in vain, and finds it now.
+    project.restart().edit("def added(): i64", "def far: i64").assert_reports(&["unknown-method main.chiba:2:41"]);
+    assert_eq!(checked(&project), 7);
+}

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use chiba_ir::Symbol;
 use chiba_syntax::surface::Name;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::conditions::Conditions;
 use crate::reads::{Owner, Reads, Subject};
+use crate::stamps::{Concerned, Keys};
 
 #[salsa::db]
 pub trait Db: salsa::Database {
@@ -97,21 +98,24 @@ impl World {
         &self.buckets
     }
 
-    /// Everything that has ever been read.
-    pub fn subjects(&self) -> Vec<Subject> {
-        self.reads.iter().map(|entry| *entry.key()).collect()
+    /// Shows each subject that has ever been read, with its readers. `visit` must not run a query.
+    pub fn for_each_read(&self, mut visit: impl FnMut(Subject, &FxHashMap<Owner, Keys>)) {
+        self.reads.iter().for_each(|entry| visit(*entry.key(), entry.value()));
     }
 
-    /// Everyone who has ever read `subject`.
-    pub fn readers(&self, subject: Subject) -> Vec<Owner> {
-        self.reads.get(&subject).map(|readers| readers.iter().copied().collect()).unwrap_or_default()
+    /// Those who have ever read `subject`, and whom a change of it concerns.
+    pub fn readers(&self, subject: Subject, concerned: Concerned) -> Vec<Owner> {
+        let Some(readers) = self.reads.get(&subject) else { return Vec::new() };
+        readers.iter().filter(|(_, asked)| concerned.includes(**asked)).map(|(&owner, _)| owner).collect()
     }
 
     pub fn record_read(&self, subject: Subject, owner: Owner) {
-        self.record_reads(subject, [owner]);
+        self.record_reads(subject, [(owner, Keys::default())]);
     }
 
-    pub fn record_reads(&self, subject: Subject, owners: impl IntoIterator<Item = Owner>) {
-        self.reads.entry(subject).or_default().extend(owners);
+    pub fn record_reads(&self, subject: Subject, reads: impl IntoIterator<Item = (Owner, Keys)>) {
+        let (reads, mut readers) = (reads.into_iter(), self.reads.entry(subject).or_default());
+        readers.reserve(reads.size_hint().0);
+        reads.for_each(|(owner, keys)| *readers.entry(owner).or_default() |= keys);
     }
 }

@@ -21,6 +21,7 @@ mod items;
 mod names;
 mod operators;
 mod reads;
+mod stamps;
 mod summaries;
 mod ty;
 
@@ -34,7 +35,8 @@ pub use diagnostic::{Code, Diagnostic, Place, Severity};
 pub use files::{declared_namespaces, declares_entry, file_diagnostics, syntax_diagnostics};
 pub use graph::{components, find_sccs, infer_bottom_up, namespace_edges};
 pub use items::{Item, ItemId, is_from_prelude, items_of, locate, place_of};
-pub use reads::{Owner, Reader, Subject, declared_stamp, inferred_stamp};
+pub use reads::{Owner, Reader, Subject};
+pub use stamps::{Concerned, Keys, Stamp, declared_stamp, inferred_stamp};
 pub use summaries::{EntryCandidate, StaticInfo, Summary, summary};
 
 /// The path and the text of each file of the prelude.

@@ -1,25 +1,25 @@
 //! Who has read what, so that the driver revisits only those whom a change can reach.
 //!
-//! A read is recorded when a query runs and is never forgotten, so a memoized answer keeps its edges. Each accessor
-//! of [`Reader`] must be covered by the stamp of the [`Subject`] that it records; both live here for that reason.
+//! A read is recorded when a query runs and is never forgotten, so a memoized answer keeps its edges.
 
 use std::cell::RefCell;
-use std::hash::Hash;
+use std::ops::Deref;
 
-use chiba_digest::{Digest, Digester};
 use chiba_ir::Path;
 use chiba_syntax::surface;
 use dashmap::DashMap;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::checks::{self, Obligation};
 use crate::db::{Bucket, Db, Namespace, Unit};
 use crate::declared::{self, MethodTable, Signature, TypeDef};
 use crate::infer::{self, Scheme};
-use crate::items::{self, Class, Contents, Item, ItemId};
+use crate::items::{self, Class, Contents, Entry, Item, ItemId, Outline};
 use crate::names::{self, Scope};
+use crate::stamps::Keys;
 
-pub(crate) type Reads = DashMap<Subject, FxHashSet<Owner>, FxBuildHasher>;
+pub(crate) type Reads = DashMap<Subject, FxHashMap<Owner, Keys>, FxBuildHasher>;
 
 /// A piece of the driver's work.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,9 +31,9 @@ pub enum Owner {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Subject {
     Bucket(Bucket),
-    /// Changes with [`declared_stamp`].
+    /// Changes with [`declared_stamp`](crate::declared_stamp).
     Declared(Namespace),
-    /// Changes with [`inferred_stamp`].
+    /// Changes with [`inferred_stamp`](crate::inferred_stamp).
     Inferred(Namespace),
     /// Anything of the namespace: it counts as changed whenever the driver revisits it.
     Bodies(Namespace),
@@ -41,58 +41,71 @@ pub enum Subject {
     Unit(Unit),
 }
 
-/// A digest of all that others can read of a namespace before inference.
-#[salsa::tracked(returns(copy))]
-pub fn declared_stamp(db: &dyn Db, namespace: Namespace) -> Digest {
-    // Its constructors and its table of methods follow from these.
-    let (contents, mut digester) = (items::contents(db, namespace), Digester::default());
-    let package = contents.package.map(|package| (package.name(db), package.standing(db)));
-    digester.add(&(package, &contents.reexports, contents.integrity));
-    for entry in contents.entries() {
-        digester.add(&(&entry.declared, entry.item.header(db)));
-        if entry.declared.class == Class::Type {
-            digester.add(&(declared::type_def(db, entry.item), names::scope(db, entry.item.region(db))));
-        } else {
-            digester.add(declared::signature(db, entry.item));
-        }
-    }
-    digester.digest()
-}
-
-/// A digest of all that inference adds to that.
-#[salsa::tracked(returns(copy))]
-pub fn inferred_stamp(db: &dyn Db, namespace: Namespace) -> Digest {
-    let mut digester = Digester::default();
-    for item in items::contents(db, namespace).definitions() {
-        let scheme = infer::scheme(db, item);
-        digester.add(&(item.id(db), scheme));
-        if !scheme.generics.is_empty() {
-            digester.add(checks::obligations(db, item));
-        }
-    }
-    digester.digest()
-}
-
-/// Growing a map through its first sizes would cost more than filling it.
-fn insert_with_room<K: Eq + Hash, V>(map: &mut FxHashMap<K, V>, key: K, value: V) -> Option<V> {
-    if map.is_empty() {
-        map.reserve(14);
-    }
-    map.insert(key, value)
-}
-
-/// The only way to another namespace's data.
+/// The only way to another namespace's data. It records its reads when it is dropped.
 pub struct Reader<'db> {
     pub(crate) db: &'db dyn Db,
     owner: Option<Owner>,
-    recorded: RefCell<FxHashMap<Subject, ()>>,
+    reads: RefCell<IndexMap<Subject, Keys, FxBuildHasher>>,
     /// A body looks up many names in few namespaces, and its query needs to read each of those only once.
-    opened: RefCell<FxHashMap<surface::Name, Option<&'db Contents<'db>>>>,
+    opened: RefCell<FxHashMap<surface::Name, Option<Opened<'db>>>>,
 }
+
+#[derive(Clone, Copy)]
+struct Opened<'db> {
+    contents: &'db Contents<'db>,
+    /// The place of its declarations in [`Reader::reads`].
+    read: usize,
+}
+
+/// A namespace's contents. It notes which entries are asked for.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a, 'db>(&'a Reader<'db>, Opened<'db>);
+
+impl<'db> View<'_, 'db> {
+    fn asking(self, keys: Keys) -> &'db Contents<'db> {
+        self.0.reads.borrow_mut()[self.1.read] |= keys;
+        self.1.contents
+    }
+
+    pub fn get(self, key: &str) -> Option<&'db Entry<'db>> {
+        self.asking(Keys::of(key)).get(key)
+    }
+
+    pub fn entries(self) -> &'db [Entry<'db>] {
+        self.asking(Keys::ALL).entries()
+    }
+}
+
+impl<'db> Deref for View<'_, 'db> {
+    type Target = Outline;
+
+    fn deref(&self) -> &Outline {
+        &self.1.contents.outline
+    }
+}
+
+impl Drop for Reader<'_> {
+    fn drop(&mut self) {
+        let Some(owner) = self.owner else { return };
+        for (&subject, &keys) in &*self.reads.get_mut() {
+            let is_own = matches!(
+                subject,
+                Subject::Declared(namespace) | Subject::Inferred(namespace) | Subject::Bodies(namespace)
+                    if owner == Owner::Namespace(namespace)
+            );
+            if !is_own {
+                self.db.world().record_reads(subject, [(owner, keys)]);
+            }
+        }
+    }
+}
+
+/// Growing a map through its first sizes would cost more than filling it.
+const FIRST_CAPACITY: usize = 14;
 
 impl<'db> Reader<'db> {
     pub(crate) fn new(db: &'db dyn Db, owner: Owner) -> Self {
-        Self { db, owner: Some(owner), recorded: RefCell::default(), opened: RefCell::default() }
+        Self { db, owner: Some(owner), reads: RefCell::default(), opened: RefCell::default() }
     }
 
     pub(crate) fn for_item(db: &'db dyn Db, item: Item<'db>) -> Self {
@@ -101,31 +114,32 @@ impl<'db> Reader<'db> {
 
     /// For the driver, whose own reads are not memoized.
     pub(crate) fn untracked(db: &'db dyn Db) -> Self {
-        Self { db, owner: None, recorded: RefCell::default(), opened: RefCell::default() }
+        Self { db, owner: None, reads: RefCell::default(), opened: RefCell::default() }
     }
 
-    fn record(&self, subject: Subject) {
-        let Some(owner) = self.owner else { return };
-        let is_own = matches!(
-            subject,
-            Subject::Declared(namespace) | Subject::Inferred(namespace) | Subject::Bodies(namespace)
-                if owner == Owner::Namespace(namespace)
-        );
-        if !is_own && insert_with_room(&mut self.recorded.borrow_mut(), subject, ()).is_none() {
-            self.db.world().record_read(subject, owner);
+    /// Gives the read's place among this reader's.
+    fn record(&self, subject: Subject) -> usize {
+        let mut reads = self.reads.borrow_mut();
+        if reads.is_empty() {
+            reads.reserve(FIRST_CAPACITY);
         }
+        let entry = reads.entry(subject);
+        let place = entry.index();
+        entry.or_default();
+        place
     }
 
     fn record_for(&self, item: Item<'db>, subject: fn(Namespace) -> Subject) {
-        item.namespace(self.db).into_iter().for_each(|namespace| self.record(subject(namespace)));
+        if let Some(read) = item.namespace(self.db).map(|namespace| self.record(subject(namespace))) {
+            self.reads.borrow_mut()[read] |= Keys::of(item.id(self.db).key());
+        }
     }
 
-    fn namespace(&self, name: &str) -> Option<Namespace> {
+    fn namespace(&self, name: &str) -> Option<(Namespace, usize)> {
         let bucket = self.db.world().bucket(name);
         self.record(Subject::Bucket(bucket));
         let &(_, namespace) = bucket.namespaces(self.db).iter().find(|(known, _)| known == name)?;
-        self.record(Subject::Declared(namespace));
-        Some(namespace)
+        Some((namespace, self.record(Subject::Declared(namespace))))
     }
 
     /// The name of every namespace. It concerns the asker with each new one, so it is for errors alone.
@@ -136,17 +150,22 @@ impl<'db> Reader<'db> {
         })
     }
 
-    pub(crate) fn contents(&self, namespace: &str) -> Option<&'db Contents<'db>> {
-        if let Some(&contents) = self.opened.borrow().get(namespace) {
-            return contents;
-        }
-        let contents = self.namespace(namespace).map(|namespace| items::contents(self.db, namespace));
-        insert_with_room(&mut self.opened.borrow_mut(), namespace.into(), contents);
-        contents
+    pub(crate) fn contents(&self, namespace: &str) -> Option<View<'_, 'db>> {
+        let known = self.opened.borrow().get(namespace).copied();
+        let opened = known.unwrap_or_else(|| {
+            let found =
+                self.namespace(namespace).map(|(it, read)| Opened { contents: items::contents(self.db, it), read });
+            let mut opened = self.opened.borrow_mut();
+            if opened.is_empty() {
+                opened.reserve(FIRST_CAPACITY);
+            }
+            *opened.entry(namespace.into()).or_insert(found)
+        });
+        Some(View(self, opened?))
     }
 
     pub(crate) fn methods(&self, namespace: &str) -> Option<&'db MethodTable> {
-        Some(declared::method_table(self.db, self.namespace(namespace)?))
+        Some(declared::method_table(self.db, self.namespace(namespace)?.0))
     }
 
     /// Having the item from here covers its header, its scope if it is a type, and its written signature.
@@ -155,12 +174,12 @@ impl<'db> Reader<'db> {
     }
 
     /// Finds an item by its full path, which does not say where the namespace ends.
-    pub(crate) fn entry_at(&self, path: &Path) -> Option<&'db items::Entry<'db>> {
+    pub(crate) fn entry_at(&self, path: &Path) -> Option<&'db Entry<'db>> {
         let path = path.as_str();
         path.rmatch_indices('.').find_map(|(dot, _)| self.contents(&path[..dot])?.get(&path[dot + 1..]))
     }
 
-    pub(crate) fn definition_at(&self, path: &Path) -> Option<&'db items::Entry<'db>> {
+    pub(crate) fn definition_at(&self, path: &Path) -> Option<&'db Entry<'db>> {
         self.entry_at(path).filter(|entry| entry.declared.class != Class::Type)
     }
 

@@ -62,7 +62,7 @@ pub fn summary(db: &dyn Db, namespace: Namespace) -> Summary {
         let Some(source) = region.source(db) else { continue };
         summary.diagnostics.extend(problems.map(|diagnostic| diagnostic.anchored(|site| source.place(site))));
     }
-    let standing = contents(db, namespace).package.map(|package| package.standing(db));
+    let standing = contents(db, namespace).outline.package.map(|package| package.standing(db));
     let lowers_all = matches!(standing, Some(Standing::Root | Standing::Member));
     let mut statics = Vec::new();
     for entry in contents(db, namespace).entries() {

@@ -4,7 +4,7 @@
 //! what they make dirty is computed, with whatever that reads. So the rest is not even parsed.
 
 use chiba_ir::{Path, Symbol};
-use chiba_sema::{Bucket, Db as _, Namespace, Owner, Package, Subject, Unit};
+use chiba_sema::{Bucket, Db as _, Keys, Namespace, Owner, Package, Subject, Unit};
 use rustc_hash::FxHashMap;
 use salsa::plumbing::AsId;
 use serde::{Deserialize, Serialize};
@@ -24,7 +24,7 @@ pub(crate) struct Checkpoint {
     /// Those too that are not live, since a plugin may have asked for them.
     symbols: Vec<Symbol>,
     results: Vec<SavedResult>,
-    reads: Vec<(SavedSubject, Vec<SavedOwner>)>,
+    reads: Vec<(SavedSubject, Vec<(SavedOwner, Keys)>)>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -79,11 +79,11 @@ impl Checkpoint {
             units: numbered(unit_list.iter().copied()),
         };
         let results = unit_list.into_iter().filter_map(|unit| numbers.result(units, unit)).collect();
-        let save_reads = |subject| {
-            let readers = || db.world().readers(subject).into_iter().filter_map(|owner| numbers.owner(owner)).collect();
-            Some((numbers.subject(subject)?, readers()))
-        };
-        let reads = db.world().subjects().into_iter().filter_map(save_reads).collect();
+        let mut reads = Vec::new();
+        db.world().for_each_read(|subject, readers| {
+            let readers = readers.iter().filter_map(|(&owner, &keys)| Some((numbers.owner(owner)?, keys)));
+            reads.extend(numbers.subject(subject).map(|subject| (subject, readers.collect())));
+        });
         Self { files: files.save(db), namespaces, symbols, results, reads }
     }
 
@@ -109,9 +109,9 @@ impl Checkpoint {
                 SavedSubject::Bodies(at) => Subject::Bodies(namespace(at)),
                 SavedSubject::Unit(at) => Subject::Unit(unit(at)),
             };
-            let owners = owners.into_iter().map(|owner| match owner {
-                SavedOwner::Namespace(at) => Owner::Namespace(namespace(at)),
-                SavedOwner::Unit(at) => Owner::Unit(unit(at)),
+            let owners = owners.into_iter().map(|(owner, keys)| match owner {
+                SavedOwner::Namespace(at) => (Owner::Namespace(namespace(at)), keys),
+                SavedOwner::Unit(at) => (Owner::Unit(unit(at)), keys),
             });
             db.world().record_reads(subject, owners);
         }

@@ -20,7 +20,7 @@ pub(crate) mod units;
 pub(crate) mod wide;
 pub(crate) mod workers;
 
-use chiba_sema::{Db as _, Namespace, Owner, Subject, Unit};
+use chiba_sema::{Concerned, Db as _, Namespace, Owner, Subject, Unit};
 use rustc_hash::FxHashSet;
 
 use crate::database::Database;
@@ -33,8 +33,8 @@ pub(crate) struct Dirty {
 }
 
 impl Dirty {
-    pub fn add_readers(&mut self, db: &Database, subject: Subject) {
-        for reader in db.world().readers(subject) {
+    pub fn add_readers(&mut self, db: &Database, subject: Subject, concerned: Concerned) {
+        for reader in db.world().readers(subject, concerned) {
             match reader {
                 Owner::Namespace(namespace) => self.namespaces.insert(namespace),
                 Owner::Unit(unit) => self.units.insert(unit),

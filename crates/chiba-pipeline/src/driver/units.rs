@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use chiba_ir::{Path, Symbol};
-use chiba_sema::{Db as _, Owner, Subject, Unit};
+use chiba_sema::{Concerned, Db as _, Owner, Subject, Unit};
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
@@ -148,7 +148,7 @@ impl Units {
         let mut unvisited: Vec<Unit> = units.iter().copied().collect();
         while let Some(unit) = unvisited.pop() {
             self.mark(unit);
-            for reader in db.world().readers(Subject::Unit(unit)) {
+            for reader in db.world().readers(Subject::Unit(unit), Concerned::All) {
                 if let Owner::Unit(reader) = reader {
                     unvisited.extend(units.insert(reader).then_some(reader));
                 }

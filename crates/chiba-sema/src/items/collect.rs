@@ -24,7 +24,8 @@ struct Written<'db> {
 pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
     let name = namespace.name(db);
     let owning_file = namespace.files(db).iter().copied().min_by_key(|file| file.package(db).standing(db));
-    let mut contents = Contents { package: owning_file.map(|file| file.package(db)), ..Contents::default() };
+    let mut contents = Contents::default();
+    contents.outline.package = owning_file.map(|file| file.package(db));
     let (owner, mut regions, mut written, mut duplicates) =
         (Owner::Namespace(namespace), Vec::new(), Vec::new(), Vec::new());
     for &file in namespace.files(db) {
@@ -32,17 +33,18 @@ pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
         for part in enabled.regions.iter().flatten().filter(|part| part.namespace == *name) {
             if let Some(owning_file) = owning_file.filter(|owning| owning.package(db) != file.package(db)) {
                 duplicates.push(shared_namespace(db, name, Place::File(file, part.span), [owning_file, file]));
-                contents.integrity = Integrity::Damaged;
+                contents.outline.integrity = Integrity::Damaged;
                 continue;
             }
             let region =
                 Region::new(db, owner, imports_of(enabled, part), Some(Source { file, map: part.map.clone() }));
             regions.push(region);
             if part.names == Integrity::Damaged {
-                contents.integrity = Integrity::Damaged;
+                contents.outline.integrity = Integrity::Damaged;
             }
             let reexports = part.imports.iter().filter(|import| import.visibility == Visibility::Public);
             contents
+                .outline
                 .reexports
                 .extend(reexports.map(|import| import.path.iter().map(|step| step.name.clone()).collect()));
             written.extend(part.items.iter().map(|entry| Written {
@@ -53,7 +55,7 @@ pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
             }));
         }
     }
-    contents.reexports.sort();
+    contents.outline.reexports.sort();
     sort_by_distinct_keys(&mut written);
 
     for same_key in written.chunk_by(|a, b| a.key == b.key) {
@@ -66,10 +68,10 @@ pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
         }
         let item = Item::new(db, declared.id.clone(), owner, header, entry.body.clone(), *region, Some(source.clone()));
         for constructor in &declared.constructors {
-            contents.constructors.entry(constructor.name.clone()).or_default().push(constructor.clone());
+            contents.outline.constructors.entry(constructor.name.clone()).or_default().push(constructor.clone());
         }
         for prefix in &declared.prefixes {
-            contents.handlers.entry(prefix.clone()).or_default().push(declared.clone());
+            contents.outline.handlers.entry(prefix.clone()).or_default().push(declared.clone());
         }
         contents.by_key.insert(key.clone(), contents.entries.len());
         contents.entries.push(Entry { item, declared });

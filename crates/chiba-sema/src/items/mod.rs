@@ -152,11 +152,17 @@ pub(crate) struct Entry<'db> {
 /// The names in a namespace. No body, signature or position is in it, so few edits change it.
 #[derive(Default, PartialEq, Eq, salsa::SalsaValue)]
 pub(crate) struct Contents<'db> {
-    /// `None` once it has no files.
-    pub package: Option<Package>,
+    pub outline: Outline,
     /// Sorted by path.
     entries: Vec<Entry<'db>>,
     by_key: FxHashMap<Name, usize>,
+}
+
+/// What can be read of a namespace without asking for an item.
+#[derive(Default, PartialEq, Eq, salsa::SalsaValue)]
+pub(crate) struct Outline {
+    /// `None` once it has no files.
+    pub package: Option<Package>,
     pub constructors: FxHashMap<Name, Vec<Constructor>>,
     /// The functions that handle each string prefix, by its key.
     pub handlers: FxHashMap<Name, Vec<Declared>>,

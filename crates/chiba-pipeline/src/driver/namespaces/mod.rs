@@ -5,9 +5,8 @@ mod saved;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use chiba_digest::Digest;
 use chiba_ir::{Path, Symbol};
-use chiba_sema::{Db as _, Diagnostic, Item, Namespace, SourceFile, StaticInfo, Subject, Summary};
+use chiba_sema::{Concerned, Db as _, Diagnostic, Item, Namespace, SourceFile, Stamp, StaticInfo, Subject, Summary};
 use chiba_syntax::surface::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
@@ -37,8 +36,8 @@ struct State {
     edges: Vec<Name>,
     /// Lower than that of any namespace which uses it, unless they are in one cycle.
     height: usize,
-    declared: Option<Digest>,
-    inferred: Option<Digest>,
+    declared: Option<Arc<Stamp>>,
+    inferred: Option<Arc<Stamp>>,
     summary: Summary,
 }
 
@@ -97,7 +96,7 @@ impl Namespaces {
             members.retain(|(_, member)| *member != namespace);
             members.extend(exists.then_some((name, namespace)));
             bucket.set_namespaces(db).to(members);
-            dirty.add_readers(db, Subject::Bucket(bucket));
+            dirty.add_readers(db, Subject::Bucket(bucket), Concerned::All);
         }
     }
 
@@ -112,7 +111,7 @@ impl Namespaces {
 
         // A static's dependencies are read from bodies, and nothing else is read from those who read bodies.
         let checked: Vec<Namespace> = dirty.namespaces.iter().copied().collect();
-        checked.into_iter().for_each(|namespace| dirty.add_readers(db, Subject::Bodies(namespace)));
+        checked.into_iter().for_each(|namespace| dirty.add_readers(db, Subject::Bodies(namespace), Concerned::All));
         let roots = self.summarise(db, dirty.namespaces.iter().copied().collect());
         dirty.namespaces.clear();
         roots
@@ -125,11 +124,13 @@ impl Namespaces {
     fn resolve(&mut self, db: &Database, wave: &[Namespace], dirty: &mut Dirty) {
         workers::map(db, &items_of(db, wave), |db, &item| chiba_sema::resolve_item(db, item));
         let results = workers::map(db, wave, |db, &namespace| {
-            (chiba_sema::declared_stamp(db, namespace), chiba_sema::namespace_edges(db, namespace).clone())
+            (chiba_sema::declared_stamp(db, namespace).clone(), chiba_sema::namespace_edges(db, namespace).clone())
         });
         for (&namespace, (stamp, edges)) in wave.iter().zip(results) {
-            if self.state(namespace).declared.replace(stamp) != Some(stamp) {
-                dirty.add_readers(db, Subject::Declared(namespace));
+            if let Some(concerned) =
+                stamp.change_since(self.state(namespace).declared.replace(stamp.clone()).as_deref())
+            {
+                dirty.add_readers(db, Subject::Declared(namespace), concerned);
             }
             self.graph_is_stale |= self.state(namespace).edges != edges && !self.keeps_order(db, namespace, &edges);
             self.state(namespace).edges = edges;
@@ -175,12 +176,14 @@ impl Namespaces {
         workers::map_in_phase(db, Phase::Checking, &items, |db, &item| chiba_sema::infer_item(db, item));
         let stamps = workers::map(db, &wave, |db, &namespace| {
             chiba_sema::find_sccs(db, namespace);
-            chiba_sema::inferred_stamp(db, namespace)
+            chiba_sema::inferred_stamp(db, namespace).clone()
         });
         workers::map(db, &items, |db, &item| chiba_sema::check_item(db, item));
         for (namespace, stamp) in wave.into_iter().zip(stamps) {
-            if self.state(namespace).inferred.replace(stamp) != Some(stamp) {
-                dirty.add_readers(db, Subject::Inferred(namespace));
+            if let Some(concerned) =
+                stamp.change_since(self.state(namespace).inferred.replace(stamp.clone()).as_deref())
+            {
+                dirty.add_readers(db, Subject::Inferred(namespace), concerned);
             }
         }
     }

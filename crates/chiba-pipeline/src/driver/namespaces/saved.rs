@@ -1,8 +1,9 @@
 //! The worklist of namespaces, as a checkpoint holds it.
 
-use chiba_digest::Digest;
+use std::sync::Arc;
+
 use chiba_ir::Path;
-use chiba_sema::Namespace;
+use chiba_sema::{Namespace, Stamp};
 use chiba_syntax::surface::Name;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
@@ -21,8 +22,8 @@ pub(crate) struct SavedNamespaces {
 struct SavedNamespace {
     name: Name,
     edges: Vec<Name>,
-    declared: Option<Digest>,
-    inferred: Option<Digest>,
+    declared: Option<Arc<Stamp>>,
+    inferred: Option<Arc<Stamp>>,
     /// `None` if a diagnostic in it names a file, and it must be made again.
     summary: Option<ByteBuf>,
 }
@@ -36,8 +37,8 @@ impl Namespaces {
             SavedNamespace {
                 name: namespace.name(db).clone(),
                 edges: edges.clone(),
-                declared: *declared,
-                inferred: *inferred,
+                declared: declared.clone(),
+                inferred: inferred.clone(),
                 summary: with_bytes(summary, |bytes| ByteBuf::from(bytes)),
             }
         };
