@@ -23,6 +23,12 @@ fn an_error_in_a_helper_comes_with_the_chain_of_calls() {
 }
 
 #[test]
+fn a_delimiter_is_refused() {
+    let kernel = format!("{HEAD} Array.tabulate(n) {{|i| reset {{ i + shift k {{ k(1) }} }} }}");
+    check(&kernel, "reset", &["cannot use `reset` or `shift`"]);
+}
+
+#[test]
 fn recursion_is_refused() {
     let helper = "def a(j: usize): usize = if j == 0 { 0 } else { 1 + a(j - 1) }";
     check(&format!("{HEAD} Array.tabulate(n) {{|i| a(i) }}\n{helper}"), "a(j - 1)", &["recursive call of `main.a`"]);

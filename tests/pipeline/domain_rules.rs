@@ -83,6 +83,17 @@ fn each_hole_is_evaluated_once_in_its_order() {
 }
 
 #[test]
+fn a_shift_in_a_hole_runs_once_and_keeps_its_delimiter() {
+    check(
+        &[("geo.old($x)", "$x * $x"), ("geo.pair($a, $b)", "resetn { shift k { k(1) + k(2) } * $b + $a }")],
+        &[
+            ("resetn { old(shift k { k(tick(2)) + k(tick(3)) }) }", 13, 23),
+            ("reset { pair(tick(1), shift k { k(tick(5)) + 100 }) + pair(0, tick(2)) }", 123, 152),
+        ],
+    );
+}
+
+#[test]
 fn holes_run_before_the_effects_and_branches_of_the_replacement() {
     check(
         &[("geo.old($x)", "geo.tick(9) + $x"), ("geo.pair($a, $b)", "if $a > 5 { $b } else { 0 }")],

@@ -2,6 +2,7 @@
 
 mod cancellation;
 mod chains;
+mod continuations;
 mod domain_rules;
 mod failures;
 mod gpu_steps;

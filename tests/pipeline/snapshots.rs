@@ -80,6 +80,11 @@ def within(n: u64): bool = n > 1 && n <= 9 || !(n == 0)"
 def square(n: i64): i64 = n * n
 def sum(n: i64, total: i64): i64 = if n == 0 { total } else { sum(n - 1, total + square(n)) }
 def start(n: i64): i64 = sum(n, 0)"
+    continuations: "
+data Step = { Done, Yield(i64, Cont1[(), Step]) }
+def direct(n: i64): i64 = reset { n + shift k { 2 * k(1) } }
+def replayed(n: i64): i64 = resetn { n * shift k { k(k(4)) } }
+def once(n: i64): Step = reset { shift k { Yield(n, k) }; Done }"
     mutual_recursion: "
 def even(n: u32): bool = if n == 0 { true } else { odd(n - 1) }
 def odd(n: u32): bool = if n == 0 { false } else { even(n - 1) }"

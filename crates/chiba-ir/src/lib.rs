@@ -14,7 +14,7 @@ mod verify;
 pub use declarations::{Declarations, Layout, Variant};
 pub use name::{Name, Path, Symbol};
 pub use text::ParseError;
-pub use types::{Field, FloatType, IntType, NamedType, Signature, Type};
+pub use types::{Continuation, ContinuationKind, Field, FloatType, IntType, NamedType, Signature, Type};
 pub use verify::{Place, VerifyError};
 
 /// The version of both IRs. A new version only adds nodes.

@@ -128,6 +128,8 @@ pub enum Type {
     Function(Arc<Signature>),
     /// A nominal record or a `data` type; [`Declarations`](crate::Declarations) has its layout.
     Named(Arc<NamedType>),
+    /// What a [`Shift`](crate::cir::ExprKind::Shift) binds. It is applied like a function.
+    Continuation(Arc<Continuation>),
 }
 
 impl Type {
@@ -166,6 +168,46 @@ pub struct NamedType {
     pub args: Vec<Type>,
 }
 constructor!(NamedType { path: Path, args: Vec<Type> });
+
+/// How often a continuation may be called.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ContinuationKind {
+    /// `Cont1`, from `reset`: a second call traps.
+    OneShot,
+    /// `ContN`, from `resetn`.
+    MultiShot,
+}
+
+impl ContinuationKind {
+    /// The name of its types, in source and in IR text.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::OneShot => "Cont1",
+            Self::MultiShot => "ContN",
+        }
+    }
+}
+
+/// The type of a continuation.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Continuation {
+    pub kind: ContinuationKind,
+    /// The type of its `shift`.
+    pub param: Type,
+    /// The type of its delimiter.
+    pub answer: Type,
+}
+constructor!(Continuation { kind: ContinuationKind, param: Type, answer: Type });
+
+impl Continuation {
+    /// The type of a function that takes and gives the same.
+    pub fn as_function(&self) -> Type {
+        Type::Function(Arc::new(Signature::new(vec![self.param.clone()], self.answer.clone())))
+    }
+}
 
 /// What a function takes and gives.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -16,6 +16,7 @@ const MOST_COST: u64 = 3000;
 fn closure(g: &mut Generator, parameters: &[Ty], result: &Ty) -> (Vec<(String, Ty)>, String) {
     g.scoped(|g| {
         g.scope.labels.clear();
+        g.scope.delimiters.clear();
         g.scope.result = Some(result.clone());
         g.scope.repeats *= 4;
         (g.bind_all(parameters), if g.one_in(3) { control::block(g, result) } else { g.expr(result) })

@@ -9,6 +9,7 @@
 
 mod calls;
 mod collections;
+mod continuations;
 mod control;
 mod items;
 mod laws;
@@ -56,6 +57,7 @@ use constructs;
 const EXPRESSIONS: &[&[Expression]] = &[
     calls::EXPRESSIONS,
     collections::EXPRESSIONS,
+    continuations::EXPRESSIONS,
     control::EXPRESSIONS,
     numbers::EXPRESSIONS,
     operators::EXPRESSIONS,
@@ -101,6 +103,8 @@ struct Generator {
 struct Scope {
     locals: Vec<(String, Ty)>,
     labels: Vec<String>,
+    /// The tag and the answer type of each `reset` that a `shift` may name, the outermost first.
+    delimiters: Vec<(String, Ty)>,
     /// What `return` takes. A static has none.
     result: Option<Ty>,
     /// How many more constructs may nest here.

@@ -128,6 +128,7 @@ impl Type {
             | Source::Tuple(_)
             | Source::Record(_)
             | Source::Function(_)
+            | Source::Continuation(_)
             | Source::Named(_) => Self::Object,
         })
     }

@@ -1,8 +1,8 @@
 //! Short ways to make CIR. None checks its operands; that is the verifier's job.
 
 use super::{
-    Abi, Attribute, BinaryOp, Const, Expr, ExprKind, Function, Import, LocalId, LoopId, Origin, Pattern, PatternKind,
-    Statement,
+    Abi, Attribute, BinaryOp, Const, DelimiterId, Expr, ExprKind, Function, Import, LocalId, LoopId, Origin, Pattern,
+    PatternKind, Statement,
 };
 use crate::{IntType, Name, Symbol, Type};
 
@@ -108,7 +108,7 @@ impl Function {
 
     /// A supply of names that the function does not use yet. This reads the whole function, so keep the supply.
     pub fn fresh_ids(&self) -> FreshIds {
-        let mut ids = FreshIds { next_local: 0, next_loop: 0 };
+        let mut ids = FreshIds { next_local: 0, next_loop: 0, next_delimiter: 0 };
         self.params.iter().for_each(|param| ids.skip(param.local));
         self.body.walk(&mut |expr| match &expr.kind {
             ExprKind::Closure { params, .. } => params.iter().for_each(|param| ids.skip(param.local)),
@@ -121,17 +121,20 @@ impl Function {
                 }
             }
             ExprKind::Loop { id, .. } => ids.next_loop = ids.next_loop.max(id.0.wrapping_add(1)),
+            ExprKind::Reset { id, .. } => ids.next_delimiter = ids.next_delimiter.max(id.0.wrapping_add(1)),
+            ExprKind::Shift { continuation, .. } => ids.skip(continuation.local),
             _ => {}
         });
         ids
     }
 }
 
-/// Gives out locals and loops above all those of a function; see [`Function::fresh_ids`].
+/// Gives out locals, loops and delimiters above all those of a function; see [`Function::fresh_ids`].
 #[derive(Debug, Clone)]
 pub struct FreshIds {
     next_local: u32,
     next_loop: u32,
+    next_delimiter: u32,
 }
 
 impl FreshIds {
@@ -143,6 +146,11 @@ impl FreshIds {
     /// An unused loop.
     pub fn loop_id(&mut self) -> LoopId {
         LoopId(advance(&mut self.next_loop))
+    }
+
+    /// An unused delimiter.
+    pub fn delimiter(&mut self) -> DelimiterId {
+        DelimiterId(advance(&mut self.next_delimiter))
     }
 
     fn skip(&mut self, local: LocalId) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Attribute, Intrinsic, LocalId, Param, Pattern};
-use crate::{Name, Path, Symbol, Type, constructor};
+use crate::{ContinuationKind, Name, Path, Symbol, Type, constructor};
 
 /// An expression with its type.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +26,10 @@ pub struct Origin(pub u32);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct LoopId(pub u32);
 
+/// Names a [`Reset`](ExprKind::Reset). Each one of a function has its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct DelimiterId(pub u32);
+
 /// What an expression does.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -45,7 +49,7 @@ pub enum ExprKind {
         callee: Symbol,
         args: Vec<Expr>,
     },
-    /// Calls a function value.
+    /// Calls a function value or a continuation.
     Apply {
         callee: Box<Expr>,
         args: Vec<Expr>,
@@ -111,6 +115,19 @@ pub enum ExprKind {
     Attributed {
         attributes: Vec<Attribute>,
         value: Box<Expr>,
+    },
+    /// Delimits the continuations of the shifts that name it. Its type is their answer type.
+    Reset {
+        id: DelimiterId,
+        kind: ContinuationKind,
+        body: Box<Expr>,
+    },
+    /// Binds the rest of the delimiter, and runs `body` in place of the delimiter's own. Its value is the argument of
+    /// each call of `continuation`, so the code after it may run later, never, or several times.
+    Shift {
+        delimiter: DelimiterId,
+        continuation: Box<Param>,
+        body: Box<Expr>,
     },
 }
 

@@ -48,7 +48,7 @@ pub enum Purity {
     Pure,
     /// Only its calls to other units could.
     PureIfCalleesAre,
-    /// It may: it uses shared or raw memory, or calls a foreign function or a function value.
+    /// It may: it uses shared or raw memory, or calls a foreign function, a function value or a continuation.
     Effectful,
 }
 
@@ -74,7 +74,7 @@ pub enum Sendable {
 impl Sendable {
     pub(super) fn of(ty: &Type) -> Self {
         match ty {
-            Type::Ref(_) => Self::No,
+            Type::Ref(_) | Type::Continuation(_) => Self::No,
             Type::Function(_) | Type::Named(_) => Self::Unknown,
             Type::Array(element) => Self::of(element),
             Type::Tuple(parts) => Self::all(parts.iter().map(Self::of)),
@@ -99,7 +99,7 @@ pub struct LocalFacts {
     pub uses: u32,
     /// Whether a closure captures it, or a use passes it on. These uses only look at it: an operator, a cast, a
     /// condition, the base of a field, the callee of `Apply`, and the first operand of `ref_get`, `ref_set`,
-    /// `array_len` and `array_get`.
+    /// `array_len` and `array_get`. If a continuation escapes, so does every local that its delimiter names.
     pub escapes: bool,
     /// By its type.
     pub send: Sendable,

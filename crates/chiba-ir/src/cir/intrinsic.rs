@@ -57,7 +57,7 @@ intrinsics! {
     /// `(Array[T]) -> Ptr[T]`: valid until the array's last use.
     ArrayData = "array_data",
     /// `(A) -> B`: the same bits, between `String`, `Symbol` and `Array[u8]`, between a float and the unsigned
-    /// integer of its width, or from `u32` to `rune`.
+    /// integer of its width, from `u32` to `rune`, or from a continuation to a function.
     Reinterpret = "reinterpret",
     /// `() -> Ptr[u8]`: the program's block of [`RUNTIME_STATE_BYTES`](crate::bir::memory::RUNTIME_STATE_BYTES).
     RuntimeState = "runtime_state",

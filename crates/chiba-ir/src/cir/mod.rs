@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use attribute::{Attribute, AttributeArg};
 pub use build::FreshIds;
-pub use expr::{Abi, Arm, BinaryOp, Const, Expr, ExprKind, Import, LoopId, Origin, Statement, UnaryOp};
+pub use expr::{Abi, Arm, BinaryOp, Const, DelimiterId, Expr, ExprKind, Import, LoopId, Origin, Statement, UnaryOp};
 pub use facts::{ClosureFacts, Facts, FunctionFacts, LocalFacts, Purity, Sendable};
 pub use intrinsic::Intrinsic;
 pub use pattern::{Pattern, PatternKind};

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashSet;
 
 use super::{
-    BinaryOp, ClosureFacts, Const, Expr, ExprKind, Function, FunctionFacts, Intrinsic, LocalFacts, LocalId, Origin,
-    Pattern, PatternKind, Purity, Sendable, Statement,
+    BinaryOp, ClosureFacts, Const, DelimiterId, Expr, ExprKind, Function, FunctionFacts, Intrinsic, LocalFacts,
+    LocalId, Origin, Pattern, PatternKind, Purity, Sendable, Statement,
 };
 use crate::{Path, Symbol, Type};
 
@@ -54,6 +54,8 @@ struct Scan<'a> {
     closures: Vec<(Origin, BTreeSet<LocalId>)>,
     /// Indexes into `closures`, the outermost first.
     open_closures: Vec<usize>,
+    /// Those of the delimiters that are still open.
+    continuations: Vec<(DelimiterId, LocalId)>,
 }
 
 impl<'a> Scan<'a> {
@@ -108,10 +110,30 @@ impl<'a> Scan<'a> {
                 self.open_closures.pop();
                 return;
             }
+            ExprKind::Reset { id, body, .. } => return self.reset(*id, body),
+            ExprKind::Shift { delimiter, continuation, .. } => {
+                self.bind(continuation.local, &continuation.ty);
+                self.continuations.push((*delimiter, continuation.local));
+            }
             _ => {}
         }
         let (mut next, rest) = uses_of_children(&expr.kind);
         expr.for_each_child(|child| self.expr(child, std::mem::replace(&mut next, rest)));
+    }
+
+    fn reset(&mut self, id: DelimiterId, body: &'a Expr) {
+        let outer = self.continuations.len();
+        self.expr(body, Use::PassesOn);
+        let own: Vec<_> = self.continuations.extract_if(outer.., |(delimiter, _)| *delimiter == id).collect();
+        if own.iter().any(|(_, continuation)| self.locals[continuation].0.escapes) {
+            body.walk(&mut |expr| {
+                if let ExprKind::Local(local) = &expr.kind
+                    && let Some((facts, _)) = self.locals.get_mut(local)
+                {
+                    facts.escapes = true;
+                }
+            });
+        }
     }
 
     fn statement(&mut self, statement: &'a Statement) {

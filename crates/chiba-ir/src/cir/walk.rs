@@ -16,6 +16,8 @@ macro_rules! each_child {
             | ExprKind::Closure { body: only, .. }
             | ExprKind::Field { base: only, .. }
             | ExprKind::Loop { body: only, .. }
+            | ExprKind::Reset { body: only, .. }
+            | ExprKind::Shift { body: only, .. }
             | ExprKind::Attributed { value: only, .. } => $visit(only),
             ExprKind::Binary(_, left, right) => {
                 $visit(left);

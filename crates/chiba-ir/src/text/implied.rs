@@ -18,6 +18,7 @@ pub(super) fn implied_type(kind: &ExprKind, locals: &Locals) -> Option<Type> {
         | ExprKind::Static(_)
         | ExprKind::Call { .. }
         | ExprKind::Foreign { .. }
+        | ExprKind::Reset { .. }
         | ExprKind::Variant { .. } => return None,
         ExprKind::Local(local) => locals.get(local)?.clone(),
         ExprKind::Binary(op, ..) if op.is_comparison() => Type::Bool,
@@ -27,6 +28,11 @@ pub(super) fn implied_type(kind: &ExprKind, locals: &Locals) -> Option<Type> {
         | ExprKind::Attributed { value: first, .. } => first.ty.clone(),
         ExprKind::Apply { callee, .. } => match &callee.ty {
             Type::Function(signature) => signature.result.clone(),
+            Type::Continuation(continuation) => continuation.answer.clone(),
+            _ => return None,
+        },
+        ExprKind::Shift { continuation, .. } => match &continuation.ty {
+            Type::Continuation(continuation) => continuation.param.clone(),
             _ => return None,
         },
         ExprKind::Intrinsic { op, args } => intrinsic_result(*op, args.first().map(|arg| &arg.ty))?,

@@ -7,10 +7,10 @@ use super::implied::{Locals, implied_type};
 use super::spelling::BINARY;
 use super::{BRACES, PARENS, SQUARE};
 use crate::cir::{
-    Arm, Const, Expr, ExprKind, Function, FunctionKind, Intrinsic, LocalId, LoopId, Origin, Param, Pattern,
-    PatternKind, Statement, UnaryOp, Unit,
+    Arm, Const, DelimiterId, Expr, ExprKind, Function, FunctionKind, Intrinsic, LocalId, LoopId, Origin, Param,
+    Pattern, PatternKind, Statement, UnaryOp, Unit,
 };
-use crate::{Name, Type};
+use crate::{ContinuationKind, Name, Type};
 
 impl FromStr for Unit {
     type Err = ParseError;
@@ -87,6 +87,14 @@ impl Parser<'_> {
 
     fn loop_id(&mut self) -> Parsed<LoopId> {
         self.after("#", Self::index).map(LoopId)
+    }
+
+    fn delimiter(&mut self) -> Parsed<DelimiterId> {
+        self.after("#", Self::index).map(DelimiterId)
+    }
+
+    fn reset(&mut self, kind: ContinuationKind) -> Parsed<ExprKind> {
+        Ok(ExprKind::Reset { id: self.delimiter()?, kind, body: self.boxed()? })
     }
 
     fn args(&mut self) -> Parsed<Vec<Expr>> {
@@ -297,6 +305,12 @@ fn keyword_form(keyword: &str) -> Option<Form> {
             Ok(ExprKind::Match { arms: it.list(BRACES, |it| it.arm(&value.ty))?, value })
         },
         "loop" => |it| Ok(ExprKind::Loop { id: it.loop_id()?, body: it.boxed()? }),
+        "reset" => |it| it.reset(ContinuationKind::OneShot),
+        "resetn" => |it| it.reset(ContinuationKind::MultiShot),
+        "shift" => |it| {
+            let (delimiter, continuation) = (it.delimiter()?, Box::new(it.after("(", Parser::param)?));
+            Ok(ExprKind::Shift { delimiter, continuation, body: it.after(")", Parser::boxed)? })
+        },
         "break" => |it| it.loop_id().map(ExprKind::Break),
         "continue" => |it| it.loop_id().map(ExprKind::Continue),
         "return" => |it| it.boxed().map(ExprKind::Return),

@@ -11,7 +11,7 @@ use super::{BRACES, PARENS, SQUARE, write_functions, write_list};
 use crate::cir::{
     Arm, Expr, ExprKind, Function, FunctionKind, LocalId, Origin, Param, Pattern, PatternKind, Statement, Unit,
 };
-use crate::{Name, Type};
+use crate::{ContinuationKind, Name, Type};
 
 /// Deeper blocks are not indented further, so that the text stays in step with the unit's size.
 const MAX_INDENT: usize = 32;
@@ -169,6 +169,17 @@ impl Printer {
             }
             ExprKind::Match { value, arms } => self.match_arms(f, value, arms),
             ExprKind::Loop { id, body } => self.after(f, format_args!("loop {id} "), body),
+            ExprKind::Reset { id, kind: ContinuationKind::OneShot, body } => {
+                self.after(f, format_args!("reset {id} "), body)
+            }
+            ExprKind::Reset { id, kind: ContinuationKind::MultiShot, body } => {
+                self.after(f, format_args!("resetn {id} "), body)
+            }
+            ExprKind::Shift { delimiter, continuation, body } => {
+                write!(f, "shift {delimiter} ")?;
+                self.params(f, std::slice::from_ref(continuation))?;
+                self.after(f, " ", body)
+            }
             ExprKind::Break(id) => write!(f, "break {id}"),
             ExprKind::Continue(id) => write!(f, "continue {id}"),
             ExprKind::Return(value) => self.after(f, "return ", value),
@@ -254,5 +265,8 @@ impl Printer {
 /// Whether a type after the node would be read as that of its last child.
 fn ends_with_child(kind: &ExprKind) -> bool {
     use ExprKind::*;
-    matches!(kind, Closure { .. } | If { .. } | Loop { .. } | Return(_) | Attributed { .. })
+    matches!(
+        kind,
+        Closure { .. } | If { .. } | Loop { .. } | Reset { .. } | Shift { .. } | Return(_) | Attributed { .. }
+    )
 }

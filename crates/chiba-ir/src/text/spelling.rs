@@ -7,7 +7,7 @@ use super::literal::is_literal_word;
 use super::types::is_type_word;
 use super::write_quoted;
 use crate::bir::{BlockId, Value};
-use crate::cir::{Abi, BinaryOp, Import, LocalId, LoopId, UnaryOp};
+use crate::cir::{Abi, BinaryOp, DelimiterId, Import, LocalId, LoopId, UnaryOp};
 use crate::{Name, Path};
 
 /// Each operator with its CIR sign and its BIR word. A sign comes before any that begins it.
@@ -123,4 +123,4 @@ macro_rules! display_with_prefix {
         }
     )*};
 }
-display_with_prefix!(LocalId "%", LoopId "#", Value "%", BlockId "b");
+display_with_prefix!(LocalId "%", LoopId "#", DelimiterId "#", Value "%", BlockId "b");

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::cursor::{Cursor, ParseError, Parsed};
 use super::spelling::Spelled;
 use super::{BRACES, PARENS, SQUARE, write_all, write_list};
-use crate::{Field, FloatType, IntType, Path, Signature, Symbol, Type};
+use crate::{Continuation, ContinuationKind, Field, FloatType, IntType, Path, Signature, Symbol, Type};
 
 /// The built-in type without arguments that `word` names.
 pub(super) fn simple_type(word: &str) -> Option<Type> {
@@ -32,8 +32,12 @@ fn container(word: &str) -> Option<fn(Arc<Type>) -> Type> {
     }
 }
 
+fn continuation_kind(word: &str) -> Option<ContinuationKind> {
+    [ContinuationKind::OneShot, ContinuationKind::MultiShot].into_iter().find(|kind| kind.name() == word)
+}
+
 pub(super) fn is_type_word(word: &str) -> bool {
-    simple_type(word).is_some() || container(word).is_some()
+    simple_type(word).is_some() || container(word).is_some() || continuation_kind(word).is_some()
 }
 
 /// The brackets of a tuple, whose comma tells a short one from `()` and from mere grouping.
@@ -60,6 +64,7 @@ impl Display for Type {
                 write_list(f, BRACES, fields.iter(), |f, it| write!(f, "{}: {}", Spelled::name(&it.name), it.ty))
             }
             Self::Function(signature) => signature.fmt(f),
+            Self::Continuation(it) => write!(f, "{}[{}, {}]", it.kind.name(), it.param, it.answer),
             Self::Named(named) => write_applied(f, &named.path, &named.args),
         }
     }
@@ -133,6 +138,11 @@ impl<S> Cursor<'_, S> {
             let inner = self.ty()?;
             self.expect("]")?;
             Ok(wrap(Arc::new(inner)))
+        } else if let Some(kind) = continuation_kind(word) {
+            self.advance(word.len());
+            let (param, answer) = (self.after("[", Self::ty)?, self.after(",", Self::ty)?);
+            self.expect("]")?;
+            Ok(Type::Continuation(Arc::new(Continuation::new(kind, param, answer))))
         } else {
             let path: Path = self.joined("a type", ".")?;
             Ok(Type::named(path, self.optional_list(SQUARE, Self::ty)?))

@@ -2,12 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cir_delimiters::Delimiters;
 use super::cir_node::{Context, expect};
 use super::cir_operator::check_const;
 use super::cir_types::Types;
 use super::{Checked, Place, VerifyError, by_symbol, check_list, ensure};
 use crate::cir::{
-    Arm, Const, Expr, ExprKind, Function, FunctionKind, LocalId, LoopId, Param, Pattern, PatternKind, Statement, Unit,
+    Arm, Const, DelimiterId, Expr, ExprKind, Function, FunctionKind, LocalId, LoopId, Param, Pattern, PatternKind,
+    Statement, Unit,
 };
 use crate::{Declarations, Type};
 
@@ -36,13 +38,23 @@ struct Checker<'a, 'c> {
     locals: FxHashMap<LocalId, Option<&'a Type>>,
     in_scope: Vec<LocalId>,
     seen_loops: FxHashSet<LoopId>,
+    seen_delimiters: FxHashSet<DelimiterId>,
     body: Body<'a>,
 }
 
 /// The innermost function or closure.
 struct Body<'a> {
     result: &'a Type,
-    open_loops: FxHashMap<LoopId, &'a Type>,
+    /// Each with its type, and the number of loops around it.
+    open_loops: FxHashMap<LoopId, (&'a Type, usize)>,
+    loop_depth: usize,
+    delimiters: Delimiters<'a>,
+}
+
+impl<'a> Body<'a> {
+    fn new(result: &'a Type) -> Self {
+        Self { result, open_loops: FxHashMap::default(), loop_depth: 0, delimiters: Delimiters::default() }
+    }
 }
 
 impl<'a, 'c> Checker<'a, 'c> {
@@ -53,7 +65,8 @@ impl<'a, 'c> Checker<'a, 'c> {
             locals: FxHashMap::default(),
             in_scope: Vec::new(),
             seen_loops: FxHashSet::default(),
-            body: Body { result: &function.result, open_loops: FxHashMap::default() },
+            seen_delimiters: FxHashSet::default(),
+            body: Body::new(&function.result),
         }
     }
 
@@ -67,7 +80,7 @@ impl<'a, 'c> Checker<'a, 'c> {
     }
 
     fn body(&mut self, params: &'a [Param], body: &'a Expr, result: &'a Type) -> Checked {
-        let outer = std::mem::replace(&mut self.body, Body { result, open_loops: FxHashMap::default() });
+        let outer = std::mem::replace(&mut self.body, Body::new(result));
         self.scope(|this| {
             for param in params {
                 this.context.types.check(&param.ty)?;
@@ -126,12 +139,20 @@ impl<'a, 'c> Checker<'a, 'c> {
                 arms.iter().try_for_each(|arm| self.scope(|this| this.arm(arm, &value.ty, ty)))
             }
             ExprKind::Loop { id, body } => self.repeat(*id, body, ty),
+            ExprKind::Reset { id, kind, body } => {
+                ensure!(self.seen_delimiters.insert(*id), "there are two delimiters called {id}");
+                self.body.delimiters.open(*id, *kind, ty, self.body.loop_depth);
+                self.expr_of("the delimiter's body", body, ty)?;
+                self.body.delimiters.close()
+            }
+            ExprKind::Shift { delimiter, continuation, body } => self.shift(*delimiter, continuation, body, ty),
             ExprKind::Break(id) => {
                 ensure!(*self.open_loop(*id)? == Type::Unit, "loop {id} has type `Never`, but a `break` names it");
                 expect("a `break`", ty, &Type::Never)
             }
             ExprKind::Continue(id) => self.open_loop(*id).and_then(|_| expect("a `continue`", ty, &Type::Never)),
             ExprKind::Return(value) => {
+                self.body.delimiters.jump(None);
                 self.expr_of("the returned value", value, self.body.result)?;
                 expect("a `return`", ty, &Type::Never)
             }
@@ -188,15 +209,35 @@ impl<'a, 'c> Checker<'a, 'c> {
     fn repeat(&mut self, id: LoopId, body: &'a Expr, ty: &'a Type) -> Checked {
         ensure!(matches!(ty, Type::Unit | Type::Never), "a loop cannot have type `{ty}`");
         ensure!(self.seen_loops.insert(id), "there are two loops called {id}");
-        self.body.open_loops.insert(id, ty);
+        self.body.open_loops.insert(id, (ty, self.body.loop_depth));
+        self.body.loop_depth += 1;
         self.expr(body)?;
+        self.body.loop_depth -= 1;
         self.body.open_loops.remove(&id);
         Ok(())
     }
 
-    fn open_loop(&self, id: LoopId) -> Checked<&'a Type> {
+    fn shift(&mut self, delimiter: DelimiterId, continuation: &'a Param, body: &'a Expr, ty: &Type) -> Checked {
+        self.context.types.check(&continuation.ty)?;
+        let (answer, crossed) = self.body.delimiters.shift(delimiter, &continuation.ty, ty)?;
+        // The loops inside the delimiter are part of the continuation, and a jump to any other would leave it.
+        let loops = std::mem::take(&mut self.body.open_loops);
+        self.scope(|this| {
+            this.bind(continuation.local, &continuation.ty)?;
+            this.expr_of("the body of the `shift`", body, answer)
+        })?;
+        self.body.open_loops = loops;
+        self.body.delimiters.restore(crossed);
+        Ok(())
+    }
+
+    /// The type of the loop that a jump names.
+    fn open_loop(&mut self, id: LoopId) -> Checked<&'a Type> {
         let found = self.body.open_loops.get(&id).copied();
-        found.ok_or_else(|| format!("loop {id} is not around this, within the same function or closure"))
+        let (ty, depth) =
+            found.ok_or_else(|| format!("loop {id} is not around this, within the same function or closure"))?;
+        self.body.delimiters.jump(Some(depth));
+        Ok(ty)
     }
 
     fn pattern(&mut self, pattern: &'a Pattern) -> Checked {

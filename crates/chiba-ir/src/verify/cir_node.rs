@@ -82,6 +82,8 @@ impl<'a> Context<'a> {
             | ExprKind::If { .. }
             | ExprKind::Match { .. }
             | ExprKind::Loop { .. }
+            | ExprKind::Reset { .. }
+            | ExprKind::Shift { .. }
             | ExprKind::Break(_)
             | ExprKind::Continue(_)
             | ExprKind::Return(_)
@@ -135,6 +137,9 @@ impl<'a> Context<'a> {
 }
 
 fn check_apply(callee: &Type, args: &[Expr], ty: &Type) -> Checked {
+    if let Type::Continuation(continuation) = callee {
+        return check_apply(&continuation.as_function(), args, ty);
+    }
     let Type::Function(signature) = callee else { return Err(format!("a `{callee}` cannot be applied")) };
     check_args("the function value", args, &signature.params)?;
     gives("the function value", &signature.result, ty)

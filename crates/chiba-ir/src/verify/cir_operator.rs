@@ -88,6 +88,7 @@ fn intrinsic_signature(op: Intrinsic, first: Option<&Type>, result: &Type) -> Op
     let (mut params, result) = match (op, first) {
         (RefNew, _) => (vec![], Type::Ref(Arc::new(first.clone()))),
         (KeepAlive, _) => (vec![], Type::Unit),
+        (Reinterpret, Type::Continuation(continuation)) => (vec![], continuation.as_function()),
         (Reinterpret, _) if share_bits(first, result) => (vec![], result.clone()),
         (RefGet, Type::Ref(content)) => (vec![], Type::clone(content)),
         (RefSet, Type::Ref(content)) => (vec![Type::clone(content)], Type::clone(content)),

@@ -44,6 +44,7 @@ impl<'a> Types<'a> {
                 self.check_parts(fields.iter().map(|field| &field.ty))
             }
             Type::Function(signature) => self.check_parts(signature.params.iter().chain([&signature.result])),
+            Type::Continuation(it) => self.check_parts([&it.param, &it.answer]),
             Type::Named(named) => {
                 self.check_parts(&named.args)?;
                 self.members(ty).map(drop).ok_or_else(|| format!("there is no type `{ty}`"))

@@ -2,6 +2,7 @@
 
 mod bir_function;
 mod bir_op;
+mod cir_delimiters;
 mod cir_function;
 mod cir_node;
 mod cir_operator;

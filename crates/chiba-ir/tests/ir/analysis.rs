@@ -23,6 +23,16 @@ fn only_a_private_cell_keeps_a_function_pure() {
 }
 
 #[test]
+fn a_cell_escapes_with_a_continuation_that_shares_it() {
+    let escapes = |answer: &str| {
+        let reset = format!("(reset #0 {{ shift #0 (%2: Cont1[(), ()]) {answer}; @ref_get(%1); () }}): ()");
+        facts_of_body(&reset).locals.iter().map(|local| local.escapes).collect::<Vec<_>>()
+    };
+    assert_eq!(escapes("apply %2(())"), [false, false, false]);
+    assert_eq!(escapes("@keep_alive(%2)"), [false, true, true]);
+}
+
+#[test]
 fn a_trap_is_possible_unless_the_code_rules_it_out() {
     for statements in ["(%0 / %0)", "(%0 % 0i64)", "(%0 as rune)", "let 1i64 = %0", "match %0 { 1i64 -> () }"] {
         assert!(facts_of_body(statements).may_trap, "{statements}");

@@ -29,6 +29,26 @@ fn every_node_is_accepted() {
 }
 
 #[test]
+fn a_shift_fits_its_delimiter() {
+    let reset = |body: &str| format!("(reset #0 {body}): i64");
+    let shift = |body: &str| format!("shift #0 (%3: Cont1[i64, i64]) {body}");
+    assert_eq!(verify(&in_function(&reset(&shift("apply (@reinterpret(%3): (i64) => i64)(%0)")))), Ok(()));
+    assert_eq!(verify(&in_function(&format!("loop #0 {}", reset("break #0")))), Ok(()));
+    check(&shift("%0"), "delimiter #0 is not around this");
+    check(&reset(&format!("{{ closure() {}; %0 }}", shift("%0"))), "delimiter #0 is not around this");
+    check(
+        &reset("(reset #1 shift #0 (%3: Cont1[i64, i64]) shift #1 (%4: Cont1[i64, i64]) %0): i64"),
+        "#1 is not around",
+    );
+    check(&reset(&reset("%0")), "two delimiters called #0");
+    check(&reset("shift #0 (%3: ContN[i64, i64]) %0"), "makes a `Cont1[_, i64]`");
+    check(&reset(&shift("true")), "the body of the `shift` has type `bool`");
+    check(&reset(&shift("return ()")), "a jump leaves delimiter #0");
+    check(&format!("loop #0 {}", reset(&format!("{{ {}; break #0 }}", shift("%0")))), "a jump leaves delimiter #0");
+    check(&reset(&format!("{{ loop #0 {}; %0 }}", shift("break #0"))), "loop #0 is not around this");
+}
+
+#[test]
 fn never_stands_for_any_type() {
     for template in [
         "(! + 1i8): i8",

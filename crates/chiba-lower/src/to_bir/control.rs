@@ -81,6 +81,7 @@ impl<'a> Lowering<'a, '_> {
             (ExprKind::Block { statements, value }, _) => self.block(statements, value, to)?,
             (ExprKind::If { condition, then, otherwise }, _) => self.conditional(condition, [then, otherwise], to),
             (ExprKind::Match { value, arms }, _) => self.match_arms(value, arms, to)?,
+            (ExprKind::Reset { id, body, .. }, _) => self.reset(*id, body, &expr.ty, to)?,
             (ExprKind::Unary(UnaryOp::Not, operand), Destination::Test { yes, no }) => {
                 self.deliver(operand, Destination::Test { yes: no, no: yes })
             }
@@ -88,7 +89,9 @@ impl<'a> Lowering<'a, '_> {
                 let args = self.call_args(args)?;
                 self.out.leave(Terminator::TailCall { callee: callee.clone(), args })
             }
-            (ExprKind::Apply { callee, args }, Destination::Return) if self.is_tail_result(&expr.ty) => {
+            (ExprKind::Apply { callee, args }, Destination::Return)
+                if self.is_tail_result(&expr.ty) && self.control.direct(callee).is_none() =>
+            {
                 let (closure, args) = (self.operand(callee)?, self.call_args(args)?);
                 self.out.leave(Terminator::TailCallClosure { closure, args })
             }
@@ -99,7 +102,7 @@ impl<'a> Lowering<'a, '_> {
         })
     }
 
-    fn hand_over(&mut self, value: Option<Value>, to: Destination) -> Flow<Diverged> {
+    pub fn hand_over(&mut self, value: Option<Value>, to: Destination) -> Flow<Diverged> {
         Ok(match to {
             Destination::Return => self.out.leave(Terminator::Return(value)),
             Destination::Keep(label) => self.out.jump(label, value.as_slice()),
@@ -171,7 +174,7 @@ impl<'a> Lowering<'a, '_> {
 
     /// The variables from outside a loop that its body assigns.
     fn assigned_variables(&self, body: &Expr) -> Vec<Variable> {
-        let mut assigned = Vec::new();
+        let mut assigned = self.control.variables.clone();
         if self.out.variables.is_empty() {
             return assigned;
         }

@@ -38,6 +38,14 @@ pub struct Header {
     variables: Vec<Variable>,
 }
 
+/// A block at which suspended code goes on.
+#[derive(Clone)]
+pub struct Landing {
+    pub block: BlockId,
+    pub params: Carried,
+    snapshot: Snapshot,
+}
+
 /// A way out of a block that leads nowhere yet.
 #[derive(Clone, Copy)]
 enum Exit {
@@ -114,7 +122,14 @@ impl Emitter {
         }
     }
 
-    /// Ends the block with a terminator that has no successor.
+    /// The block and the index of the instruction that was just emitted.
+    pub fn last_place(&mut self) -> (BlockId, usize) {
+        let block = self.take_open_block();
+        self.cursor = Some(Exit::End(block));
+        (block, self.body.blocks[block.0 as usize].insts.len() - 1)
+    }
+
+    /// Ends the block with a terminator that leads to no label.
     pub fn leave(&mut self, terminator: Terminator) -> Diverged {
         self.terminate(terminator);
         Diverged
@@ -171,6 +186,26 @@ impl Emitter {
             edge.snapshot = Snapshot::default();
         }
         self.enter(label)
+    }
+
+    /// Ends the block with a jump to a new one, and goes on there.
+    pub fn cut(&mut self) -> BlockId {
+        let (exit, block) = (self.take_cursor(), self.new_block());
+        self.connect(exit, Target::new(block, Vec::new()));
+        self.cursor = Some(Exit::End(block));
+        block
+    }
+
+    /// Makes a block that has no edges yet, and whose code will go on from the variables' present values.
+    pub fn landing(&mut self, params: impl IntoIterator<Item = Type>) -> Landing {
+        let block = self.new_block();
+        let params = params.into_iter().map(|ty| self.block_param(block, ty)).collect();
+        Landing { block, params, snapshot: self.variables.snapshot() }
+    }
+
+    pub fn land(&mut self, landing: &Landing) {
+        self.variables.restore(landing.snapshot);
+        self.cursor = Some(Exit::End(landing.block));
     }
 
     /// Starts a loop in which `variables` are assigned.

@@ -80,6 +80,9 @@ impl<'a> Lowering<'a, '_> {
                 let args = self.call_args(args)?;
                 Ok(self.emit_giving(ty, Op::Call { callee: callee.clone(), args }))
             }
+            ExprKind::Apply { callee, args } if let Some(local) = self.control.direct(callee) => {
+                self.resume(local, args, ty)
+            }
             ExprKind::Apply { callee, args } => {
                 let (closure, args) = (self.operand(callee)?, self.call_args(args)?);
                 Ok(self.emit_giving(ty, Op::CallClosure { closure, args }))
@@ -107,7 +110,10 @@ impl<'a> Lowering<'a, '_> {
                 self.statements(statements)?;
                 self.value(value)
             }
-            ExprKind::If { .. } | ExprKind::Match { .. } => self.joined(expr, Destination::Keep),
+            ExprKind::If { .. } | ExprKind::Match { .. } | ExprKind::Reset { .. } => {
+                self.joined(expr, Destination::Keep)
+            }
+            ExprKind::Shift { delimiter, continuation, body } => self.shift(*delimiter, continuation, body, ty),
             ExprKind::Loop { id, body } => self.repeat(*id, body).map(|()| None),
             ExprKind::Break(_) | ExprKind::Continue(_) => {
                 let label = self.loop_label(expr);

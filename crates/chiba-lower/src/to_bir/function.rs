@@ -1,5 +1,6 @@
 //! Lowers a definition and its closures, each from its parameters to its finished blocks.
 
+use std::iter;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -8,8 +9,9 @@ use chiba_ir::cir::{self, Expr, LocalId, LoopId, Param};
 use chiba_ir::{Path, Symbol, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::continuations::{Control, Piece};
 use super::control::{Destination, LoopLabels};
-use super::emitter::{Body, Diverged, Emitter, Flow, Label};
+use super::emitter::{Diverged, Emitter, Flow, Label};
 use super::layouts::Layouts;
 use super::objects::Members;
 use super::variables::Variable;
@@ -61,6 +63,7 @@ pub struct Lowering<'a, 'unit> {
     pub locals: FxHashMap<LocalId, Binding>,
     pub unallocated: FxHashSet<LocalId>,
     pub loops: FxHashMap<LoopId, LoopLabels>,
+    pub control: Control,
     pub makes_calls: bool,
     /// All checks of one kind share a block.
     traps: Vec<(Helper, Label)>,
@@ -77,6 +80,8 @@ pub fn lower_definition<'a>(
     let mut codes = vec![Code { symbol: symbol.clone(), captures: None, params, result, body }];
     let (own, mut next) = (functions.len(), 0);
     while let Some(code) = codes.get(next).cloned() {
+        let mut unallocated = escape::unallocated_locals(code.body);
+        let control = Control::of(code.body, &mut unallocated);
         let lowering = Lowering {
             out: Emitter::new(),
             layouts,
@@ -84,13 +89,14 @@ pub fn lower_definition<'a>(
             codes: &mut codes,
             result: code.result,
             locals: FxHashMap::default(),
-            unallocated: escape::unallocated_locals(code.body),
+            unallocated,
+            control,
             loops: FxHashMap::default(),
             makes_calls: false,
             traps: Vec::new(),
             error: None,
         };
-        functions.push(lowering.function(code)?);
+        lowering.function(&code, functions)?;
         next += 1;
     }
     functions[own].export = export_name(definition)?;
@@ -142,22 +148,28 @@ impl Lowering<'_, '_> {
 }
 
 impl<'a> Lowering<'a, '_> {
-    fn function(mut self, code: Code<'a>) -> Result<bir::Function, String> {
-        self.bind_params(&code);
+    fn function(mut self, code: &Code<'a>, functions: &mut Vec<bir::Function>) -> Result<(), String> {
+        self.bind_params(code);
         self.deliver(code.body, Destination::Return);
         self.emit_traps();
         if let Some(message) = self.error {
             return Err(message);
         }
 
-        let mut body = self.out.finish();
-        counting::add_counts(&mut body);
-        self_loop::loop_self_calls(&code.symbol, &mut body);
-        let origin = self.definition.path.clone();
-        if self.makes_calls && checks_stack(&origin) {
-            body.blocks[0].insts.insert(0, Inst::new(None, Op::CheckStack));
+        let origin = &self.definition.path;
+        let whole = Piece { symbol: code.symbol.clone(), result: bir::Type::of(code.result), body: self.out.finish() };
+        let (own, others) = self.control.split(whole, origin)?;
+        let linkage = if code.captures.is_some() { Linkage::Local } else { Linkage::Public };
+        for (mut piece, linkage) in iter::once((own, linkage)).chain(others.into_iter().map(|it| (it, Linkage::Local)))
+        {
+            counting::add_counts(&mut piece.body);
+            self_loop::loop_self_calls(&piece.symbol, &mut piece.body);
+            if self.makes_calls && checks_stack(origin) {
+                piece.body.blocks[0].insts.insert(0, Inst::new(None, Op::CheckStack));
+            }
+            functions.push(assemble(piece, linkage, origin.clone())?);
         }
-        assemble(code, origin, body)
+        Ok(())
     }
 
     fn bind_params(&mut self, code: &Code<'a>) {
@@ -192,12 +204,11 @@ fn checks_stack(definition: &Path) -> bool {
     !in_prelude || RECURSIVE_PRELUDE.contains(&path)
 }
 
-fn assemble(code: Code, origin: Path, body: Body) -> Result<bir::Function, String> {
+fn assemble(Piece { symbol, result, body }: Piece, linkage: Linkage, origin: Path) -> Result<bir::Function, String> {
     if body.types.len() > Value::LIMIT as usize {
         return Err(format!("the function needs {} values, and the limit is {}", body.types.len(), Value::LIMIT));
     }
-    let linkage = if code.captures.is_some() { Linkage::Local } else { Linkage::Public };
     let params = body.blocks[0].params.iter().map(|&(_, ty)| (ty, Ownership::Owned)).collect();
-    let signature = bir::Signature::new(params, bir::Type::of(code.result));
-    Ok(bir::Function::new(code.symbol, linkage, origin, signature, body.blocks))
+    let signature = bir::Signature::new(params, result);
+    Ok(bir::Function::new(symbol, linkage, origin, signature, body.blocks))
 }

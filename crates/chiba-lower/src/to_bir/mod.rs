@@ -1,5 +1,6 @@
 //! CIR to BIR: structured code becomes blocks, and then reference counts are added.
 
+mod continuations;
 mod control;
 mod counting;
 mod emitter;

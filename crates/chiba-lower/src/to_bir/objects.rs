@@ -97,7 +97,7 @@ impl<'a> Lowering<'a, '_> {
     }
 
     pub fn array(&mut self, elements: &'a [Expr], ty: &Type) -> Flow<Value> {
-        // Storing each element as it is made keeps few values alive, but a jump out would leak those stored.
+        // Storing each element as it is made keeps few values alive, but a jump or a shift would leak those stored.
         let early = if elements.iter().any(may_jump_out) { Some(self.operands(elements)?) } else { None };
         let element = self.array_element(ty)?;
         let len = self.out.constant(U64, Const::Int(elements.len() as i128));
@@ -175,6 +175,6 @@ impl<'a> Lowering<'a, '_> {
 
 fn may_jump_out(expr: &Expr) -> bool {
     let mut found = false;
-    expr.walk(&mut |inner| found |= matches!(inner.ty, Type::Never));
+    expr.walk(&mut |inner| found |= matches!(inner.ty, Type::Never) || matches!(inner.kind, ExprKind::Shift { .. }));
     found
 }

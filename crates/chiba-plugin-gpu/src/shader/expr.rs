@@ -81,6 +81,9 @@ impl Translator<'_> {
             }
             ExprKind::Attributed { value, .. } => self.expr(value)?,
             ExprKind::Closure { .. } => return Err(self.refuse("make a closure").into()),
+            ExprKind::Reset { .. } | ExprKind::Shift { .. } => {
+                return Err(self.refuse("use `reset` or `shift`").into());
+            }
             ExprKind::Apply { .. } => return Err(self.refuse("call a function value").into()),
             ExprKind::Foreign { .. } => return Err(self.refuse("call a foreign function").into()),
             ExprKind::Array(_) => return Err(self.refuse("allocate an array").into()),

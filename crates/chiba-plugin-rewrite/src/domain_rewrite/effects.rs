@@ -21,7 +21,7 @@ pub(super) enum Event<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Timing {
     Once,
-    /// Under a branch, a loop or a closure.
+    /// Under a branch, a loop, a closure or a delimiter.
     Uncertain,
 }
 
@@ -37,7 +37,7 @@ fn collect<'a>(rule: &Typed, expr: &'a Expr, timing: Timing, events: &mut Vec<Ev
         return events.push(Event::Hole(hole, timing));
     }
     let certain_children = match expr.kind {
-        ExprKind::Closure { .. } | ExprKind::Loop { .. } => 0,
+        ExprKind::Closure { .. } | ExprKind::Loop { .. } | ExprKind::Reset { .. } | ExprKind::Shift { .. } => 0,
         ExprKind::If { .. } | ExprKind::Match { .. } => 1,
         _ => usize::MAX,
     };

@@ -1,6 +1,8 @@
 //! Applies rules from the leaves up. A replacement is reduced while it is built, so nothing is visited twice.
 
-use chiba_ir::cir::{Expr, ExprKind, FreshIds, Function, LocalId, LoopId, Origin, Pattern, PatternKind, Statement};
+use chiba_ir::cir::{
+    DelimiterId, Expr, ExprKind, FreshIds, Function, LocalId, LoopId, Origin, Pattern, PatternKind, Statement,
+};
 use chiba_ir::{IntType, Type};
 use chiba_plugin::{Context, Error};
 use rustc_hash::FxHashMap;
@@ -71,6 +73,7 @@ struct Application<'a> {
     values: Vec<Expr>,
     locals: FxHashMap<LocalId, LocalId>,
     loops: FxHashMap<LoopId, LoopId>,
+    delimiters: FxHashMap<DelimiterId, DelimiterId>,
 }
 
 impl Engine<'_, '_> {
@@ -105,9 +108,9 @@ impl Engine<'_, '_> {
             let reference = Expr::local(local, values[hole].ty.clone()).with_origin(origin);
             statements.push(Statement::bind(local, std::mem::replace(&mut values[hole], reference)));
         }
-        let (locals, loops) = Default::default();
+        let (locals, loops, delimiters) = Default::default();
         let mut value = rule.replacement().clone();
-        self.instantiate(&mut value, &mut Application { rule, origin, values, locals, loops });
+        self.instantiate(&mut value, &mut Application { rule, origin, values, locals, loops, delimiters });
         if statements.is_empty() && value.ty == ty {
             return value;
         }
@@ -163,6 +166,11 @@ impl Application<'_> {
             }
             ExprKind::Loop { id, .. } | ExprKind::Break(id) | ExprKind::Continue(id) => {
                 *id = *self.loops.entry(*id).or_insert_with(|| ids.loop_id());
+            }
+            ExprKind::Reset { id, .. } => *id = *self.delimiters.entry(*id).or_insert_with(|| ids.delimiter()),
+            ExprKind::Shift { delimiter, continuation, .. } => {
+                rename(&mut continuation.local);
+                *delimiter = self.delimiters[delimiter];
             }
             _ => {}
         }

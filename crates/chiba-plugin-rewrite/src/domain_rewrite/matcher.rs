@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use chiba_ir::Type;
-use chiba_ir::cir::{Arm, Expr, ExprKind, LocalId, LoopId, Param, Pattern, PatternKind, Statement};
+use chiba_ir::cir::{Arm, DelimiterId, Expr, ExprKind, LocalId, LoopId, Param, Pattern, PatternKind, Statement};
 
 pub(super) struct Match<'e> {
     /// What each hole stands for.
@@ -41,6 +41,7 @@ struct Matcher<'p, 'e> {
     /// What the pattern binds, with its counterpart in the expression.
     locals: Vec<(LocalId, LocalId)>,
     loops: Vec<(LoopId, LoopId)>,
+    delimiters: Vec<(DelimiterId, DelimiterId)>,
 }
 
 fn pairwise<W, G>(wanted: &[W], given: &[G], mut fits: impl FnMut(&W, &G) -> bool) -> bool {
@@ -109,6 +110,14 @@ impl<'e> Matcher<'_, 'e> {
                 true
             }
             (K::Break(a), K::Break(b)) | (K::Continue(a), K::Continue(b)) => counterpart(&self.loops, *a) == *b,
+            (K::Reset { id: a, kind: wanted, .. }, K::Reset { id: b, kind: given, .. }) => {
+                self.delimiters.push((*a, *b));
+                wanted == given
+            }
+            (
+                K::Shift { delimiter: a, continuation: wanted, .. },
+                K::Shift { delimiter: b, continuation: given, .. },
+            ) => counterpart(&self.delimiters, *a) == *b && self.bind(wanted.local, given.local),
             (K::Attributed { attributes: a, .. }, K::Attributed { attributes: b, .. }) => a == b,
             (K::Cast(_) | K::Apply { .. } | K::Tuple(_) | K::Array(_) | K::If { .. } | K::Return(_), _) => {
                 discriminant(wanted) == discriminant(given)
@@ -165,6 +174,9 @@ impl<'e> Matcher<'_, 'e> {
             (Type::Record(a), Type::Record(b)) => pairwise(a, b, |a, b| a.name == b.name && self.ty(&a.ty, &b.ty)),
             (Type::Function(a), Type::Function(b)) => {
                 self.all_types(&a.params, &b.params) && self.ty(&a.result, &b.result)
+            }
+            (Type::Continuation(a), Type::Continuation(b)) => {
+                a.kind == b.kind && self.ty(&a.param, &b.param) && self.ty(&a.answer, &b.answer)
             }
             (Type::Named(a), Type::Named(b)) => a.path == b.path && self.all_types(&a.args, &b.args),
             _ => wanted == given,

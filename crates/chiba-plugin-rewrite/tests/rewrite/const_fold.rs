@@ -34,6 +34,14 @@ fn check_declines(expr: &str) {
 }
 
 #[test]
+fn a_shift_is_folded_inside_but_is_no_constant() {
+    check(
+        "(resetn #0 ((1i64 + 1i64) * shift #0 (%1: ContN[i64, i64]) (2i64 + 3i64))): i64",
+        "(resetn #0 (2i64 * shift #0 (%1: ContN[i64, i64]) 5i64)): i64",
+    );
+}
+
+#[test]
 fn integers_wrap_at_their_width() {
     check("(127i8 + 1i8)", "-128i8");
     check("(0u16 - 1u16)", "65535u16");

@@ -3,6 +3,7 @@
 mod atomics;
 pub(crate) mod attributes;
 mod bridge;
+mod continuations;
 mod entry;
 mod exhaustive;
 mod export;
@@ -83,6 +84,7 @@ pub(crate) fn verdict<'db>(db: &'db dyn Db, item: Item<'db>) -> Verdict {
         return verdict;
     }
     if let Some(body) = item.body(db) {
+        continuations::check(db, item, body, inference, &mut verdict.problems);
         exhaustive::check(&reader, body, inference, &mut verdict.problems);
         verdict.implied_callees =
             needs::check(&reader, item, body, inference, &scheme(db, item).generics, &mut verdict.problems);

@@ -21,6 +21,9 @@ impl Builder<'_, '_> {
         match (&value.ty, &value.kind) {
             (Type::Record(_), ExprKind::Record(_)) => value.ty = target,
             (Type::Function(_), _) => value = self.adapter(value, target),
+            (Type::Continuation(it), _) if it.as_function() != target => {
+                value = self.adapter(library::view(value), target)
+            }
             (Type::Record(_), _) => {
                 value = node::wrap(value, target, |base| ExprKind::Update { base, fields: Vec::new() })
             }
@@ -93,6 +96,8 @@ impl Builder<'_, '_> {
             Source::Break(_) => ExprKind::Break(self.target_loop(id)),
             Source::Continue(_) => ExprKind::Continue(self.target_loop(id)),
             Source::Return(value) => ExprKind::Return(Box::new(self.expr(*value))),
+            Source::Reset { kind, body, .. } => self.reset(id, *kind, *body),
+            Source::Shift { continuation, body, .. } => self.shift(id, *continuation, *body),
             Source::Unsafe(inner) => return self.expr(*inner),
             Source::Attributed { attributes, value } => {
                 let (value, attributes) = (self.expr(*value), attribute::convert(attributes));

@@ -32,7 +32,7 @@ pub(super) fn call_symbol(callee: Symbol, args: Vec<Expr>, ty: Type) -> Expr {
     Expr::new(ExprKind::Call { callee, args }, ty, origin)
 }
 
-/// Turns a string or an array into a view of all of it, and leaves anything else as it is.
+/// Turns a string or an array into a view of all of it, and a continuation into a function. Leaves all else as it is.
 pub(super) fn view(value: Expr) -> Expr {
     match value.ty.clone() {
         Type::String => call("String.as_str", &[], vec![value], Known::Str.ir(Vec::new())),
@@ -40,6 +40,7 @@ pub(super) fn view(value: Expr) -> Expr {
             let args = vec![Type::clone(&element)];
             call("Array.as_slice", &args.clone(), vec![value], Known::Slice.ir(args))
         }
+        Type::Continuation(continuation) => reinterpret(value, continuation.as_function()),
         _ => value,
     }
 }

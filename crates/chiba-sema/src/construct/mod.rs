@@ -6,6 +6,7 @@
 mod attribute;
 mod bridge;
 mod call;
+mod continuation;
 mod control;
 mod expr;
 mod generated;
@@ -100,6 +101,7 @@ struct Builder<'a, 'db> {
     locals: node::Locals,
     loops: FxHashMap<ExprId, LoopId>,
     loop_count: u32,
+    delimiters: FxHashMap<ExprId, cir::DelimiterId>,
     /// The expressions whose value a pipe has put in a local.
     piped: FxHashMap<ExprId, cir::Expr>,
     /// The hidden parameter of a `#[track_caller]` function.
@@ -121,6 +123,7 @@ impl<'a, 'db> Builder<'a, 'db> {
             locals: node::Locals::default(),
             loops: FxHashMap::default(),
             loop_count: 0,
+            delimiters: FxHashMap::default(),
             piped: FxHashMap::default(),
             caller: None,
             is_incomplete: false,

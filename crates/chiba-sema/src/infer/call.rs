@@ -272,6 +272,8 @@ impl<'db> Checker<'_, 'db> {
             let function = Ty::app(Head::Function, (0..=args.len()).map(|_| self.fresh()).collect());
             let _ = self.demand(callee.into(), &ty, &function);
             ty = function;
+        } else if ty.continuation_kind().is_some() {
+            ty = Ty::app(Head::Function, ty.args().to_vec());
         }
         if let Some((result, params)) = ty.unmarked().args_of(&Head::Function).and_then(<[Ty]>::split_last) {
             return Ok(self.apply(id, path, &args, params, result.clone(), expected));

@@ -53,7 +53,8 @@ impl Checker<'_, '_> {
         } else {
             (actual, expected)
         };
-        let converted = self.as_view(&actual, &expected).or_else(|| self.adapted(&actual, &expected));
+        let view = self.as_view(&actual, &expected);
+        let converted = self.adapted(view.as_ref().unwrap_or(&actual), &expected).or(view);
         if let Err(clash) = self.table.unify(converted.as_ref().unwrap_or(&actual), &expected) {
             let is_near = self.wider(&self.table.resolve(&actual), &self.table.resolve(&expected)).is_some();
             if !is_near || self.refit(id, &actual, &expected).is_none() {

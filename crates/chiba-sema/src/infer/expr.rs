@@ -59,7 +59,7 @@ impl Checker<'_, '_> {
             Res::Local(pattern) => return self.out.pat_type(pattern).clone(),
             Res::Error => return self.abandon([]),
             Res::Global(_) => return self.path_value(id),
-            Res::None | Res::Loop(_) => {}
+            Res::None | Res::Loop(_) | Res::Delimiter(_) => {}
         }
         match &body[id] {
             Expr::Missing | Expr::Name(_) => self.abandon([]),
@@ -119,9 +119,8 @@ impl Checker<'_, '_> {
             Expr::Attributed { value, .. } => self.pass_through(*value, expected),
             Expr::Prefixed { prefix, parts } => self.prefixed(*prefix, parts),
             Expr::Via(_) => self.fail(Diagnostic::unsupported(id, "`via` routes").note("they belong to level 2")),
-            Expr::Reset { .. } | Expr::Shift { .. } => {
-                self.fail(Diagnostic::unsupported(id, "delimited continuations"))
-            }
+            Expr::Reset { body, .. } => self.reset(id, *body, expected),
+            Expr::Shift { continuation, body, .. } => self.shift(id, *continuation, *body, expected),
             Expr::Asm => self.fail(Diagnostic::unsupported(id, "`asm` blocks")),
         }
     }

@@ -5,6 +5,7 @@ mod bridge;
 mod call;
 mod clauses;
 mod coerce;
+mod continuation;
 mod control;
 mod deferred;
 mod expr;
@@ -30,6 +31,7 @@ use chiba_syntax::surface::{self, Body, ExprId, Function, Integrity, ItemKind, N
 use rustc_hash::FxHashMap;
 
 pub(crate) use call::{CallParts, peel_type_args};
+pub(crate) use continuation::continuation_kind;
 pub(crate) use literal::constant;
 pub(crate) use sent::{Typed, holds_function};
 

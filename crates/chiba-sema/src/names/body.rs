@@ -30,6 +30,8 @@ pub(crate) enum Res {
     Global(u32),
     /// The loop of a `break` or `continue`.
     Loop(ExprId),
+    /// The `reset` of a `shift`.
+    Delimiter(ExprId),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -50,6 +52,7 @@ pub(crate) struct Resolution {
     pub patterns: FxHashMap<PatId, Global>,
     pub types: FxHashMap<Site, Ty>,
     pub loops_with_breaks: FxHashSet<ExprId>,
+    pub resets_with_shifts: FxHashSet<ExprId>,
     /// Every name after a dot that may be a method.
     pub member_names: FxHashSet<Name>,
     /// The namespaces that the body's own `use` statements import from.
@@ -59,9 +62,19 @@ pub(crate) struct Resolution {
 
 impl Hash for Resolution {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let Self { exprs, globals, patterns, types, loops_with_breaks, member_names, method_sources, problems } = self;
+        let Self {
+            exprs,
+            globals,
+            patterns,
+            types,
+            loops_with_breaks,
+            resets_with_shifts,
+            member_names,
+            method_sources,
+            problems,
+        } = self;
         (exprs, globals, InOrder(patterns), InOrder(types), InOrder(loops_with_breaks)).hash(state);
-        (InOrder(member_names), method_sources, problems).hash(state);
+        (InOrder(resets_with_shifts), InOrder(member_names), method_sources, problems).hash(state);
     }
 }
 
@@ -88,6 +101,7 @@ pub(crate) fn resolution<'db>(db: &'db dyn Db, item: Item<'db>) -> Resolution {
         locals: FxHashMap::default(),
         shadowed: Vec::new(),
         loops: Vec::new(),
+        delimiters: Vec::new(),
         unknown: FxHashSet::default(),
         patterns: Integrity::Whole,
         out: Resolution { exprs: vec![Res::None; body.exprs.len()], ..Resolution::default() },
@@ -116,6 +130,7 @@ pub(super) struct Resolver<'a, 'db> {
     /// What each binding replaced in `locals`, to be put back at its scope's end.
     shadowed: Vec<(Name, Option<PatId>)>,
     loops: Vec<(Option<Name>, ExprId)>,
+    pub delimiters: Vec<(Option<Name>, ExprId)>,
     /// What has been said of unknown names, since once in a body is enough.
     unknown: FxHashSet<String>,
     /// Damaged after a pattern that is missing, and so might have bound any name.
@@ -205,9 +220,9 @@ impl<'db> Resolver<'_, 'db> {
                 lambda.params.iter().for_each(|(_, ty)| this.annotation(ty.as_ref()));
                 this.annotation(lambda.result.as_ref());
                 this.bind(lambda.params.iter().map(|(pattern, _)| *pattern));
-                let outer_loops = std::mem::take(&mut this.loops);
+                let outer = (std::mem::take(&mut this.loops), std::mem::take(&mut this.delimiters));
                 this.expr(lambda.body);
-                this.loops = outer_loops;
+                (this.loops, this.delimiters) = outer;
             }),
             Expr::Block { statements, tail } => self.scoped(|this| {
                 statements.iter().for_each(|statement| this.statement(statement));
@@ -222,7 +237,8 @@ impl<'db> Resolver<'_, 'db> {
                 self.expr(*value);
                 arms.iter().for_each(|arm| self.branch(arm.pattern, arm.guard.into_iter().chain([arm.body])));
             }
-            Expr::Shift { continuation, body, .. } => self.branch(*continuation, [*body]),
+            Expr::Reset { tag, body, .. } => self.reset(id, tag.as_deref(), *body),
+            Expr::Shift { tag, continuation, body } => self.shift(id, tag.as_deref(), *continuation, *body),
             Expr::For { label, condition, body } => {
                 condition.iter().for_each(|condition| self.expr(*condition));
                 self.loops.push((label.as_ref().map(|label| label.name.clone()), id));
@@ -256,7 +272,7 @@ impl<'db> Resolver<'_, 'db> {
         fields.iter().for_each(|(_, value)| self.expr(*value));
     }
 
-    fn branch(&mut self, pattern: PatId, inside: impl IntoIterator<Item = ExprId>) {
+    pub fn branch(&mut self, pattern: PatId, inside: impl IntoIterator<Item = ExprId>) {
         self.scoped(|this| {
             this.bind([pattern]);
             inside.into_iter().for_each(|expr| this.expr(expr));

@@ -2,6 +2,7 @@
 
 mod body;
 mod bounds;
+mod delimiters;
 mod imports;
 mod lookup;
 mod members;

@@ -1,5 +1,6 @@
 //! From written types to checked ones, with aliases expanded.
 
+use chiba_ir::ContinuationKind;
 use chiba_syntax::surface::{FunctionKind, Ident, Integrity, ItemKind, Name, Site, TypeExpr, TypeKind};
 
 use super::{Binding, Lookup, Want, dotted};
@@ -58,6 +59,7 @@ impl TypeReader<'_, '_> {
 
     pub fn arity(&self, binding: &Binding) -> usize {
         match binding {
+            Binding::Builtin(Head::Continuation(_)) => 2,
             Binding::Builtin(head) => usize::from(!matches!(head, Head::Prim(_))),
             Binding::Item(declared) => {
                 self.lookup.reader.header(&declared.id).map_or(0, |header| header.generics.len())
@@ -118,7 +120,10 @@ impl TypeReader<'_, '_> {
                 let args = all(self, args);
                 return self.expand_path(path, args, expansion);
             }
-            TypeKind::Function { .. } => "continuation types",
+            TypeKind::Function { kind, params, result } => {
+                let (params, answer) = (all(self, params), self.expand(result, expansion));
+                return self.continuation(*kind, params, answer, written.site);
+            }
             TypeKind::Row(_) => "row types",
             TypeKind::Dyn(_) => "`dyn` types",
             TypeKind::Marked(inner, mark) => {
@@ -128,6 +133,16 @@ impl TypeReader<'_, '_> {
         };
         self.problems.report(Diagnostic::unsupported(written.site, what));
         Ty::Error
+    }
+
+    fn continuation(&mut self, kind: FunctionKind, mut params: Vec<Ty>, answer: Ty, site: Site) -> Ty {
+        if params.len() > 1 {
+            let message = format!("a continuation takes 1 argument, not {}", params.len());
+            self.problems.report(Diagnostic::new(Code::ArgumentCount, site, message).help("make a tuple of them"));
+            return Ty::Error;
+        }
+        let kind = if kind == FunctionKind::Cont1 { ContinuationKind::OneShot } else { ContinuationKind::MultiShot };
+        Ty::app(Head::Continuation(kind), vec![params.pop().unwrap_or(Ty::UNIT), answer])
     }
 
     fn expand_path(&mut self, path: &[Ident], args: Vec<Ty>, expansion: &mut Expansion) -> Ty {

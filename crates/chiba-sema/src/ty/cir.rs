@@ -31,6 +31,10 @@ impl Ty {
                 let result = parts.pop()?;
                 ir::Type::Function(ir::Signature::new(parts, result).into())
             }
+            Head::Continuation(kind) => {
+                let answer = parts.pop()?;
+                ir::Type::Continuation(ir::Continuation::new(*kind, parts.pop()?, answer).into())
+            }
             Head::Named(id) => ir::Type::named(id.path().clone(), parts),
         })
     }
@@ -59,6 +63,9 @@ impl Ty {
             }
             ir::Type::Function(signature) => {
                 return apply(Head::Function, &mut signature.params.iter().chain([&signature.result]));
+            }
+            ir::Type::Continuation(it) => {
+                return apply(Head::Continuation(it.kind), &mut [&it.param, &it.answer].into_iter());
             }
             ir::Type::Named(ty) => return apply(Head::Named(named(&ty.path, ty.args.len())?), &mut ty.args.iter()),
             _ => return None,

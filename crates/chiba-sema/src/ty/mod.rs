@@ -5,7 +5,7 @@ mod show;
 
 use std::sync::Arc;
 
-use chiba_ir::{self as ir, FloatType, IntType, Path};
+use chiba_ir::{self as ir, ContinuationKind, FloatType, IntType, Path};
 use chiba_syntax::surface::Name;
 
 use crate::items::ItemId;
@@ -40,6 +40,8 @@ pub(crate) enum Head {
     Function,
     /// A function type marked `send`, which is its one argument.
     Send,
+    /// The arguments are the parameter and the answer.
+    Continuation(ContinuationKind),
     Named(ItemId),
 }
 
@@ -114,6 +116,8 @@ impl Head {
             "Ref" => return Some(Self::Ref),
             "Ptr" => return Some(Self::Ptr),
             "Tuple" => return Some(Self::Tuple),
+            "Cont1" => return Some(Self::Continuation(ContinuationKind::OneShot)),
+            "ContN" => return Some(Self::Continuation(ContinuationKind::MultiShot)),
             "Never" => Prim::Never,
             "bool" => Prim::Bool,
             "rune" => Prim::Rune,
@@ -126,7 +130,9 @@ impl Head {
     }
 
     pub fn builtin_names() -> impl Iterator<Item = &'static str> {
-        let others = ["Array", "Ref", "Ptr", "Tuple", "Never", "bool", "rune", "f32", "f64", "String", "Symbol"];
+        let others = [
+            "Array", "Ref", "Ptr", "Tuple", "Cont1", "ContN", "Never", "bool", "rune", "f32", "f64", "String", "Symbol",
+        ];
         IntType::ALL.iter().map(|int| int.name()).chain(others)
     }
 
@@ -228,6 +234,11 @@ impl Ty {
         Known::of(self.named()?)
     }
 
+    pub fn continuation_kind(&self) -> Option<ContinuationKind> {
+        let Ty::App(app) = self else { return None };
+        if let Head::Continuation(kind) = app.head { Some(kind) } else { None }
+    }
+
     pub fn is_text(&self) -> bool {
         *self == Ty::STRING || self.known() == Some(Known::Str)
     }
@@ -236,12 +247,16 @@ impl Ty {
         matches!(self.known(), Some(Known::Str | Known::Slice))
     }
 
-    /// The wider type for which this one passes: a view of a string or an array, or `Symbol` for an atom.
+    /// The wider type for which this one passes: a view of a string or an array, `Symbol` for an atom, or a function
+    /// for a continuation.
     pub fn view(&self) -> Option<Ty> {
         match self {
             Ty::Prim(Prim::String) => Some(Known::Str.ty(Vec::new())),
             Ty::App(app) if app.head == Head::Array => Some(Known::Slice.ty(app.args.clone())),
             Ty::App(app) if matches!(app.head, Head::Atom(_)) => Some(Ty::SYMBOL),
+            Ty::App(app) if matches!(app.head, Head::Continuation(_)) => {
+                Some(Ty::app(Head::Function, app.args.clone()))
+            }
             _ => None,
         }
     }

@@ -50,6 +50,7 @@ impl Ty {
             Head::Ref => list(text, "Ref[", &app.args, &[], "]"),
             Head::Ptr => list(text, "Ptr[", &app.args, &[], "]"),
             Head::Send => list(text, "(", &app.args, &[], ") send"),
+            Head::Continuation(kind) => list(text, &format!("{}[", kind.name()), &app.args, &[], "]"),
             Head::Tuple => list(text, "(", &app.args, &[], if app.args.len() == 1 { ",)" } else { ")" }),
             Head::Record(names) => list(text, "{", &app.args, names, "}"),
             Head::Function => {
