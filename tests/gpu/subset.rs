@@ -24,7 +24,7 @@ fn an_error_in_a_helper_comes_with_the_chain_of_calls() {
 
 #[test]
 fn a_delimiter_is_refused() {
-    let kernel = format!("{HEAD} Array.tabulate(n) {{|i| reset {{ i + shift k {{ k(1) }} }} }}");
+    let kernel = format!("{HEAD} Array.tabulate(n) {{|i| i + reset {{ 1 + shift k {{ k(1) }} }} }}");
     check(&kernel, "reset", &["cannot use `reset` or `shift`"]);
 }
 
