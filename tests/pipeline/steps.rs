@@ -208,3 +208,33 @@ fn a_check_leaves_only_the_back_end_to_the_next_build() {
     project.build().assert_ran(&[("main.leaf", "lir code")]);
     assert_eq!(project.run(), 33);
 }
+
+const MEMBERS: &str = "\
+def by_obligation(): i64 = lib.size_of(lib.make())
+def by_dyn(): i64 = { let it: dyn {r | size: () => i64} = lib.make(); it.size() }
+def main(): i64 = by_obligation() + by_dyn()
+";
+const SIZED: &str = "\
+namespace lib
+type Thing = { n: i64 }
+def make(): Thing = { n: 1 }
+def size_of(v) = v.size()
+def Thing.size(self): i64 = 10
+";
+
+#[test]
+fn an_edit_of_a_method_that_meets_a_member_redoes_the_method_alone() {
+    let mut project = project(&[(MAIN, MEMBERS), ("lib.chiba", SIZED)]);
+    project.edit("= 10", "= 11").assert_clean().assert_ran(&[("lib.Thing.size", ALL)]);
+    assert_eq!(project.run(), 22);
+}
+
+#[test]
+fn a_new_field_takes_over_from_the_method_that_met_a_member() {
+    let mut project = project(&[(MAIN, MEMBERS), ("lib.chiba", SIZED)]);
+    let with_field = SIZED.replace("n: i64", "size: () => i64").replace("n: 1", "size: () => 3");
+    project.write("lib.chiba", &with_field);
+    project.build().assert_clean();
+    assert_eq!(project.run(), 6);
+    project.edit("v.size()", "v.length()").assert_says("has no method `length`");
+}

@@ -46,6 +46,7 @@ codes! {
     InvalidExtern = "invalid-extern",
     InvalidMethod = "invalid-method",
     InvalidOperand = "invalid-operand",
+    InvalidRow = "invalid-row",
     InvalidUnion = "invalid-union",
     LeavesDelimiter = "leaves-delimiter",
     Limit = "limit",

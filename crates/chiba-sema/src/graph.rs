@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::db::{Db, Namespace};
 use crate::declared::{signature, type_def};
+use crate::implied;
 use crate::infer::{infer_group, inference, scheme};
 use crate::items::{Class, Entry, Item, ItemId, collected, contents};
 use crate::names::{Global, resolution, scope};
@@ -27,12 +28,13 @@ pub fn namespace_edges(db: &dyn Db, namespace: Namespace) -> Vec<Name> {
     }
     for entry in contents(db, namespace).entries() {
         if entry.declared.class == Class::Type {
-            types.extend(type_def(db, entry.item).member_types());
+            let def = type_def(db, entry.item);
+            types.extend(def.member_types().into_iter().chain(def.bounds.members.iter().map(|it| &it.ty)));
             continue;
         }
         let (signature, resolution) = (signature(db, entry.item), resolution(db, entry.item));
         types.extend(signature.params.iter().chain([&signature.result, &signature.receiver]).flatten());
-        types.extend(resolution.types.values());
+        types.extend(resolution.types.values().chain(signature.bounds.members.iter().map(|it| &it.ty)));
         names.extend(resolution.method_sources.iter().map(Name::as_str));
         for global in resolution.globals.iter().chain(resolution.patterns.values()) {
             match global {
@@ -91,10 +93,23 @@ pub(crate) struct Group<'db> {
     pub(crate) members: Vec<Item<'db>>,
 }
 
-#[derive(PartialEq, Eq, salsa::SalsaValue)]
+#[derive(Default, PartialEq, Eq, salsa::SalsaValue)]
 struct Groups<'db> {
     bottom_up: Vec<Group<'db>>,
     by_member: FxHashMap<Item<'db>, (Group<'db>, usize)>,
+    /// For each definition that a method may use, its node in `uses`.
+    below_methods: FxHashMap<Item<'db>, usize>,
+    uses: Vec<Vec<usize>>,
+}
+
+fn reachable(uses: &[Vec<usize>], mut unvisited: Vec<usize>) -> FxHashSet<usize> {
+    let mut seen = FxHashSet::default();
+    while let Some(node) = unvisited.pop() {
+        if seen.insert(node) {
+            unvisited.extend(&uses[node]);
+        }
+    }
+    seen
 }
 
 #[salsa::tracked]
@@ -120,8 +135,23 @@ fn groups(db: &dyn Db, leader: Namespace) -> Groups<'_> {
         edges.extend(items.chain(methods).map(|&target| (index, target)));
     }
 
-    let mut groups = Groups { bottom_up: Vec::new(), by_member: FxHashMap::default() };
-    for component in components(entries.len() + method_names.len(), edges) {
+    let (mut groups, mut nodes) = (Groups::default(), entries.len() + method_names.len());
+    if !method_names.is_empty() {
+        // Any definition may need a method that meets a row or a `dyn`. One more node stands for all of those.
+        let (cycle, items) = (leader.cycle(db), entries.iter().map(|entry| entry.item).collect::<Vec<_>>());
+        let implied =
+            implied::member_names(db, if cycle.is_empty() { std::slice::from_ref(&leader) } else { cycle }, &items);
+        let mut targets: Vec<usize> = implied.iter().filter_map(|name| method_names.get(name).copied()).collect();
+        targets.sort_unstable();
+        edges.extend((0..entries.len()).filter(|_| !targets.is_empty()).map(|index| (index, nodes)));
+        edges.extend(targets.into_iter().map(|target| (nodes, target)));
+        nodes += 1;
+        groups.uses = vec![Vec::new(); nodes];
+        edges.iter().for_each(|&(from, to)| groups.uses[from].push(to));
+        let below = reachable(&groups.uses, method_names.values().copied().collect());
+        groups.below_methods = below.into_iter().filter_map(|node| Some((*items.get(node)?, node))).collect();
+    }
+    for component in components(nodes, edges) {
         let members: Vec<Item<'_>> = component.iter().filter_map(|&node| Some(entries.get(node)?.item)).collect();
         if !members.is_empty() {
             let group = Group::new(db, members.clone());
@@ -136,6 +166,15 @@ fn groups(db: &dyn Db, leader: Namespace) -> Groups<'_> {
 #[salsa::tracked(returns(copy))]
 pub(crate) fn group_of<'db>(db: &'db dyn Db, item: Item<'db>) -> (Group<'db>, usize) {
     groups(db, leader_of(db, item)).by_member[&item]
+}
+
+/// Whether a definition can wait for a method that it does not name, without the method waiting for it in turn. Both
+/// have incomplete signatures.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn may_await<'db>(db: &'db dyn Db, item: Item<'db>, method: Item<'db>) -> bool {
+    let Groups { below_methods, uses, .. } = groups(db, leader_of(db, item));
+    let (Some(&from), Some(to)) = (below_methods.get(&item), below_methods.get(&method)) else { return true };
+    reachable(uses, vec![from]).contains(to)
 }
 
 /// Infers the groups that the namespace leads, callees first, so that a long chain of them needs no deep stack.

@@ -16,6 +16,7 @@ mod declared;
 mod diagnostic;
 mod files;
 mod graph;
+mod implied;
 mod infer;
 mod items;
 mod names;

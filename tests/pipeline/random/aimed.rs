@@ -11,7 +11,7 @@ use crate::harness::{Project, member};
 const EDITS: usize = 2 * PROVIDERS.len();
 
 /// The forms of each file that is edited. An empty one stands for no file.
-const PROVIDERS: [(&str, &[&str]); 11] = [
+const PROVIDERS: [(&str, &[&str]); 13] = [
     (
         "@core/types.chiba",
         &[
@@ -76,6 +76,22 @@ const PROVIDERS: [(&str, &[&str]); 11] = [
             "namespace wire\ndata Event = { Tick(u8), Stop }",
         ],
     ),
+    (
+        "asking.chiba",
+        &[
+            "namespace asking\ndef ask(v) = v.size()\ntype Sized = dyn {r | size: () => i64}",
+            "namespace asking\ndef ask(v) = v.weight\ntype Sized = dyn {r | weight: i64}",
+            "namespace asking\ndef ask(v: {r | weight: u8}) = 1\ntype Sized = dyn {r | size: () => u8}",
+        ],
+    ),
+    (
+        "goods.chiba",
+        &[
+            "namespace goods\ntype Crate = { weight: i64 }\ndef Crate.size(self) = 1",
+            "namespace goods\ntype Crate = { weight: u8 }\ndef Crate.size(self) = 1u8",
+            "namespace goods\ntype Crate = { size: () => i64 }",
+        ],
+    ),
     ("late.chiba", &["", "namespace late\ndef one(): i64 = 1", "namespace late\nprivate def one(): i64 = 1"]),
     ("hub.chiba", &["namespace hub\npublic use left.pick", "namespace hub\npublic use right.pick", "namespace hub"]),
     (
@@ -88,7 +104,7 @@ const PROVIDERS: [(&str, &[&str]); 11] = [
     ),
 ];
 
-const USERS: [(&str, &str); 15] = [
+const USERS: [(&str, &str); 17] = [
     ("of_types", "def x(p: types.Point): i64 = p.x"),
     ("of_guess", "def passed() = guess.value()"),
     ("of_passed", "def wide(): i64 = of_guess.passed() as i64"),
@@ -99,6 +115,8 @@ const USERS: [(&str, &str); 15] = [
     ("of_parcel", "def pass[T: send](v: T) = v\ndef sent() = pass(parcel.Box { item: 1u8 })"),
     ("of_wire", "def tagged(event: wire.Event) = adt_to_tuple[(Symbol, i64)](event)"),
     ("of_keys", "def keyed(coin: money.Coin) = Map.new().insert(coin, 1)"),
+    ("of_asking", "def asked(it: goods.Crate): i64 = asking.ask(it)"),
+    ("of_goods", "def packed(it: goods.Crate): asking.Sized = it"),
     ("of_late", "def one(): i64 = late.one()"),
     ("of_hub", "use hub.pick\ndef picked(): i64 = pick()"),
     ("of_statics", "def VALUE: i64 = statics.read()"),

@@ -30,6 +30,8 @@ const WORK: &[&str] = &[
     "def NAME(n: i64) = (@twice(@make(n)) + @make(~)).y",
     "def NAME(n: i64): i64 = @sent(@wrap(@make(n))).item.y + @sent(Atomic.new(n)).fetch_add(~, SeqCst)",
     "def NAME(n: i64): i64 = adt_to_tuple[(Symbol, i64)](@Shape.Line(~))._2",
+    "def NAME(n: i64) = @measure(@make(n)) as i64 + @measure({y: n, norm: () => ~}) as i64",
+    "def NAME(n: i64): i64 = { let it: @Normed = @make(n); it.norm() as i64 + @measure(it) as i64 }",
     "def NAME(0): i64 = ~\ndef NAME(n: i64) = ?(n - 1)",
     "def NAME(n: i64): i64 = reset { ?(n) + shift k { @resume(k) } }",
     "def NAME(n: i64): i64 = resetn { let p = @make(n); shift k { k(@scale(~)) + k(1) } as i64 + p.y }",
@@ -72,6 +74,7 @@ pub const CATALOGUE: &[Entry] = &[
             "def @Point.norm(self) = self.x as i64 * ~",
             "def @Point.norm(self) = ?(self.y)",
             "def @Point.norm(self) = self.x",
+            "def @Point.norm(self) = @measure({y: self.y, norm: () => ?(~)})",
         ],
     },
     Entry {
@@ -188,6 +191,24 @@ pub const CATALOGUE: &[Entry] = &[
             "def resume(k) = ~",
             "def resume(k: ContN[i64, i64]): i64 = k(~)",
             "def resume(k: Cont1[i64, i64]): i64 = k(k(~))",
+        ],
+    },
+    Entry {
+        name: "Normed",
+        forms: &[
+            "type Normed = dyn {r | norm: () => i64, y: i64}",
+            "type Normed = dyn {r | y: i64, x: @Num, norm: () => i64}",
+            "type Normed = dyn {r | norm: () => @Num}",
+        ],
+    },
+    Entry {
+        name: "measure",
+        forms: &[
+            "def measure(v) = v.norm() + ~",
+            "def measure(v) = @twice(v.y)",
+            "def measure(v: {r | norm: () => i64}): i64 = v.norm() * ~",
+            "def measure[T: {r | y: i64}](v: T) = {v | y: ~}.y",
+            "def measure(v: @Normed) = v.norm()",
         ],
     },
     Entry { name: "kernel", forms: &["def kernel(): i64 = @twice(~) + ?(1)", "def kernel() = @wrap(~u8).get()"] },

@@ -6,7 +6,7 @@ use super::{Expression, Generator, commas, constructs, control};
 
 pub const EXPRESSIONS: &[Expression] = constructs![
     8 function_call, 8 method_call, 2 generic_call, 8 tail_calls, 8 closure_call, 1 temporary_closure, 8 function_value,
-    1 pipe, 2 library_call, 1 generic_method, 1 composition, 2 visible_effect,
+    1 pipe, 2 library_call, 1 generic_method, 1 composition, 2 visible_effect, 2 member_of_unknown,
 ];
 
 /// Calls within calls and loops multiply, so one that would cost more than this is not made.
@@ -113,6 +113,12 @@ fn library_call(g: &mut Generator, ty: &Ty) -> Option<String> {
 fn generic_method(g: &mut Generator, ty: &Ty) -> Option<String> {
     let held = [g.any_type()];
     Some(format!("((Holder {{ value: {}, count: 0 }}).map({}).value)", g.expr(&held[0]), lambda(g, &held, ty)))
+}
+
+/// Reaches a field or a method through an obligation, a row or a `dyn`.
+fn member_of_unknown(g: &mut Generator, ty: &Ty) -> Option<String> {
+    let holder = format!("(Holder {{ value: {}, count: 0 }})", g.expr(ty));
+    Some(format!("{}({holder})", g.pick(&["value_of", "held_by", "held_in_row", "held_in_dyn"])))
 }
 
 fn composition(g: &mut Generator, ty: &Ty) -> Option<String> {

@@ -1,5 +1,6 @@
 //! Matches must be exhaustive, and the patterns of `let`s and parameters must be unable to fail.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use chiba_syntax::surface::{Arm, Body, Expr, ExprId, Ident, Literal, Name, Pat, PatId, Site};
@@ -133,6 +134,16 @@ impl Checker<'_, '_> {
         match (ty.head(), ty.named().and_then(|id| self.reader.type_def(id)).map(|def| &def.shape)) {
             (_, Some(Shape::Record(fields))) => fields.iter().map(|field| field.name.clone()).collect(),
             (Some(Head::Record(names)), _) => names.to_vec(),
+            _ if ty.is_dyn() => self.field_names(&ty.args()[0]),
+            // Of a type parameter's fields, only those that some pattern names can matter.
+            (None, _) => {
+                let patterns = (0..self.body.pats.len() as u32).map(PatId);
+                let fields = patterns.flat_map(|id| match &self.body[id] {
+                    Pat::Record { fields, .. } if self.inference.pat_type(id) == ty => &fields[..],
+                    _ => &[],
+                });
+                fields.map(|(name, _)| name.name.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+            }
             _ => (1..=ty.args().len()).map(|number| format!("_{number}").into()).collect(),
         }
     }
@@ -165,6 +176,9 @@ impl Checker<'_, '_> {
             Some(Head::Record(_) | Head::Named(_)) if !ty.is_text() => {
                 let labels = self.field_names(ty).iter().map(Name::to_string).collect();
                 Family::Closed(vec![Form { labels, ..form("_", 0) }])
+            }
+            None if let names @ [_, ..] = &self.field_names(ty)[..] => {
+                Family::Closed(vec![Form { labels: names.iter().map(Name::to_string).collect(), ..form("_", 0) }])
             }
             _ => Family::Literals(None),
         });

@@ -12,6 +12,7 @@ mod operators;
 mod send;
 mod statics;
 mod usefulness;
+mod witnesses;
 
 use chiba_syntax::surface::{Integrity, ItemKind};
 

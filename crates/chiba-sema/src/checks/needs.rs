@@ -3,12 +3,13 @@
 use chiba_syntax::surface::{Body, Expr, Name, Site, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::witnesses::complete_type_args;
 use super::{AtomicRule, bridge, operators};
 use crate::db::Db;
 use crate::declared::{Generated, Implementation, type_def};
 use crate::diagnostic::{Code, Diagnostic, Place, Problems};
 use crate::graph::scc_of;
-use crate::infer::{Callee, Inference, TO_STRING, Typed, holds_function, inference};
+use crate::infer::{Callee, Inference, TO_STRING, Typed, field_of, holds_function, inference, shows_itself};
 use crate::items::{Item, ItemId};
 use crate::names::resolution;
 use crate::operators::Operator;
@@ -38,6 +39,8 @@ pub(crate) enum Need {
     Atomic(AtomicRule),
     /// On the pair of a `data` type and a tuple, in code that sees constructors of this visibility.
     Bridge(Visibility),
+    /// A member is a field. The type is `{name: (owner, type of the field)}`.
+    Field,
 }
 
 /// A need, and the part of a type that does not meet it.
@@ -48,7 +51,7 @@ impl Need {
         match self {
             Self::Atomic(rule) => rule.refusal(&Ty::Prim(prim), &|_| String::new()).is_none(),
             Self::Operator(op) => operators::is_built_in(op, prim),
-            Self::Mixed(_) | Self::Bridge(_) => false,
+            Self::Mixed(_) | Self::Bridge(_) | Self::Field => false,
             Self::OrEqual | Self::Equality | Self::Key | Self::Send => true,
             Self::Integer | Self::Index => matches!(prim, Prim::Int(_) | Prim::Never),
             Self::Display => prim != Prim::Unit,
@@ -72,6 +75,7 @@ impl Need {
             Self::Equality | Self::OrEqual => format!("values of type `{ty}` cannot be compared"),
             Self::Key => format!("a key of a `Map` is compared by structure, and `{ty}` is not"),
             Self::Display => format!("`{ty}` has no public `to_string(self): String` in its own namespace"),
+            Self::Field => format!("a pattern or an update needs a field of the very type in the bound, in `{ty}`"),
             Self::Pointee => format!("a pointer can reach a number, `bool`, rune or pointer, not `{ty}`"),
         };
         (Code::InvalidOperand, message)
@@ -185,7 +189,7 @@ pub(crate) fn display_method<'db>(reader: &Reader<'db>, ty: &Ty) -> Option<(Item
         let mut bound = vec![None; scheme.generics.len()];
         let fits = matches!(&scheme.params[..], [receiver] if receiver.matches(ty, &mut bound))
             && (scheme.result == Ty::STRING || scheme.result.has_error());
-        fits.then(|| (item, bound.into_iter().map(|arg| arg.unwrap_or(Ty::UNIT)).collect()))
+        Some((item, fits.then(|| complete_type_args(reader, scheme, bound))??))
     })
 }
 
@@ -238,6 +242,12 @@ impl<'a, 'db> Prover<'a, 'db> {
             }
             (Need::Mixed(op), ..) => self.refute_mixed(op, ty),
             (Need::OrEqual, ..) => self.refute_call(Operator::Eq, &[ty.clone(), ty.clone()]).flatten(),
+            (Need::Field, ..) => ty.fields().find_map(|(name, field)| {
+                let [owner, wanted] = field.args() else { return None };
+                let fits = |(actual, _): (Ty, _)| actual.overlaps(wanted);
+                let is_met = owner.head().is_none() || field_of(self.reader, owner, name).is_some_and(fits);
+                (!is_met).then(|| (need, owner.clone()))
+            }),
             (_, Head::Atom(_), _) => self.refute(need, &Ty::SYMBOL),
             (_, _, Some(Known::Str)) if need.is_met_by(Prim::String) => None,
             (Need::Send, ..) => self.refute_send(ty),
@@ -256,6 +266,7 @@ impl<'a, 'db> Prover<'a, 'db> {
                 let is_handle = |(_, part): &Fault| id.is_prelude() && !app.args.iter().any(|arg| contains(arg, part));
                 fault.map(|fault| if is_handle(&fault) { key.clone() } else { fault })
             }
+            (Need::Display, ..) if shows_itself(ty) => None,
             (Need::Display, ..) if let Some((method, args)) = display_method(self.reader, ty) => {
                 self.refute_use(method, &args)
             }
@@ -269,7 +280,10 @@ impl<'a, 'db> Prover<'a, 'db> {
     pub(super) fn refute_use(&mut self, method: Item<'db>, args: &[Ty]) -> Option<Fault> {
         self.callees.push(method.id(self.reader.db).clone());
         let obligations = if args.is_empty() { &[] } else { self.reader.obligations(method) };
-        obligations.iter().find_map(|inner| self.refute(inner.need, &inner.ty.substitute(args)))
+        let own = obligations.iter().find_map(|inner| self.refute(inner.need, &inner.ty.substitute(args)));
+        let reader = self.reader;
+        let mut witnesses = reader.scheme(method).requirements.iter().map(|it| it.witness.substitute(args));
+        own.or_else(|| witnesses.find_map(|witness| self.refute_use(reader.item(witness.named()?)?, witness.args())))
     }
 
     fn check(&mut self, site: Site, need: Need, ty: &Ty, generics: &[Name]) -> Option<Diagnostic> {
@@ -285,7 +299,7 @@ impl<'a, 'db> Prover<'a, 'db> {
         }
         Some(match part.args_of(&Head::Ref) {
             _ if unmet == Need::Send => self.explain_send(diagnostic, ty, &part, generics),
-            _ if matches!(need, Need::Mixed(_)) => diagnostic,
+            _ if matches!(need, Need::Mixed(_) | Need::Field) => diagnostic,
             _ if part != *ty => diagnostic.note(format!("it is part of `{}`", ty.show(generics))),
             Some(_) => diagnostic.help("read the `Ref` with `.*`"),
             None => diagnostic,

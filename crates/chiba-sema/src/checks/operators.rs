@@ -3,6 +3,7 @@
 use chiba_syntax::surface::Visibility;
 
 use super::needs::{Fault, Need, Prover};
+use super::witnesses::complete_type_args;
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::{Item, ItemId};
 use crate::operators::Operator;
@@ -25,7 +26,7 @@ pub(crate) fn operator_method<'db>(
         let mut pairs = scheme.params.iter().zip(operands).chain([(&scheme.result, result)]);
         let fits = scheme.params.len() == operands.len()
             && pairs.all(|(written, actual)| written.has_error() || written.matches(actual, &mut bound));
-        fits.then(|| (item, bound.into_iter().map(|arg| arg.unwrap_or(Ty::UNIT)).collect()))
+        Some((item, fits.then(|| complete_type_args(reader, scheme, bound))??))
     })
 }
 

@@ -7,7 +7,7 @@ use chiba_ir::{IntType, Signature, Symbol, Type};
 use chiba_syntax::surface::{self, ExprId, Lambda};
 
 use super::{Builder, library, node};
-use crate::declared::{Builtin, Implementation};
+use crate::declared::{Builtin, Convention, Implementation};
 use crate::infer::{CallParts, Meaning, peel_type_args};
 use crate::names::Global;
 use crate::ty::Known;
@@ -19,6 +19,10 @@ impl Builder<'_, '_> {
         let origin = Origin(id.0);
         match (self.inference.meanings.get(&path), &self.body[path]) {
             _ if matches!(self.resolution.global(callee), Some(Global::Type(_))) => self.expr(args[0]),
+            (_, surface::Expr::Member { base, name }) if let Some(witness) = self.witness(path) => {
+                let (base, args) = (self.expr(*base), self.exprs(&args));
+                self.call_member(base, &name.name, &witness, args, &ty)
+            }
             (Some(Meaning::Method(callee)), surface::Expr::Member { base, .. }) => {
                 let args = self.exprs(&[&[*base], &args[..]].concat());
                 self.call_function(*callee, args, ty, origin)
@@ -60,16 +64,32 @@ impl Builder<'_, '_> {
 
     pub(super) fn call_function(&mut self, callee: usize, mut args: Vec<Expr>, ty: Type, origin: Origin) -> Expr {
         let callee = &self.inference.callees[callee];
-        let kind = match &callee.convention.implementation {
+        if callee.convention.implementation == Implementation::Builtin(Builtin::ToTuple) {
+            return self.adt_to_tuple(args.remove(0), &callee.type_args[0], ty);
+        }
+        let type_args = self.type_args;
+        let symbol = || {
+            let args: Option<Vec<Type>> = callee.type_args.iter().map(|ty| ty.to_ir(type_args)).collect();
+            Symbol::instance(callee.id.path().clone(), args.expect("the types of a sound body hold no error"))
+        };
+        self.call_by(&callee.convention, symbol, args, ty, origin)
+    }
+
+    pub(super) fn call_by(
+        &mut self,
+        convention: &Convention,
+        symbol: impl FnOnce() -> Symbol,
+        mut args: Vec<Expr>,
+        ty: Type,
+        origin: Origin,
+    ) -> Expr {
+        let kind = match &convention.implementation {
             Implementation::Body | Implementation::Generated(_) => {
-                args.extend(callee.convention.tracks_caller.then(|| self.site(origin)));
-                let type_args: Vec<Type> = callee.type_args.iter().map(|ty| self.ty(ty)).collect();
-                ExprKind::Call { callee: Symbol::instance(callee.id.path().clone(), type_args), args }
+                args.extend(convention.tracks_caller.then(|| self.site(origin)));
+                ExprKind::Call { callee: symbol(), args }
             }
             Implementation::Foreign(import) => return self.call_foreign(import, args, ty, origin),
-            Implementation::Builtin(Builtin::ToTuple) => {
-                return self.adt_to_tuple(args.remove(0), &callee.type_args[0], ty);
-            }
+            Implementation::Builtin(Builtin::ToTuple) => unreachable!("it needs its checked type, and is no method"),
             Implementation::Builtin(Builtin::FromTuple) => return self.tuple_to_adt(args.remove(0), ty),
             Implementation::Builtin(Builtin::Unary(op)) => ExprKind::Unary(*op, Box::new(args.remove(0))),
             Implementation::Builtin(Builtin::Intrinsic(Intrinsic::Here)) => return self.site(origin),
@@ -136,7 +156,7 @@ impl Builder<'_, '_> {
     }
 
     /// Fresh parameters, and a read of each.
-    fn forwarded(&mut self, signature: &Signature, origin: Origin) -> (Vec<Param>, Vec<Expr>) {
+    pub(super) fn forwarded(&mut self, signature: &Signature, origin: Origin) -> (Vec<Param>, Vec<Expr>) {
         let forward = |ty: &Type| {
             let local = self.locals.fresh();
             (Param::new(local, ty.clone()), Expr::new(ExprKind::Local(local), ty.clone(), origin))

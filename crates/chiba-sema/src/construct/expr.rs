@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use chiba_ir::cir::{Const, Expr, ExprKind, Origin};
 use chiba_ir::{Name, Type};
-use chiba_syntax::surface::{self, ExprId, Ident, Literal};
+use chiba_syntax::surface::{self, BracketArg, ExprId, Ident, Literal};
 
 use super::{Builder, attribute, library, node};
-use crate::infer::{Meaning, constant, peel_type_args};
+use crate::infer::{Meaning, TO_STRING, constant, peel_type_args};
 use crate::names::Res;
 use crate::operators::Operator;
 use crate::ty::Known;
@@ -19,6 +19,9 @@ impl Builder<'_, '_> {
         let Some(target) = self.inference.coercions.get(&id) else { return value };
         let target = self.ty(target);
         match (&value.ty, &value.kind) {
+            _ if let Some(witnesses) = self.inference.packs.get(&id) => {
+                value = self.pack(value, &self.ty(witnesses), target);
+            }
             (Type::Record(_), ExprKind::Record(_)) => value.ty = target,
             (Type::Function(_), _) => value = self.adapter(value, target),
             (Type::Continuation(it), _) if it.as_function() != target => {
@@ -73,6 +76,20 @@ impl Builder<'_, '_> {
             Source::Update { base, fields } => {
                 ExprKind::Update { base: Box::new(self.expr(*base)), fields: self.fields(fields) }
             }
+            Source::Member { base, name } if let Some(witness) = self.witness(id) => {
+                let base = self.expr(*base);
+                return self.member(base, &name.name, &witness, ty);
+            }
+            Source::Brackets { base, args }
+                if let (Some(witness @ Type::Named(_)), [BracketArg::Expr(index)]) = (self.witness(id), &args[..]) =>
+            {
+                let (base, index) = (self.expr(*base), self.expr(*index));
+                return self.call_member(base, "op_index", &witness, vec![index], &ty);
+            }
+            Source::Slice { base, start, end } if let Some(witness @ Type::Named(_)) = self.witness(id) => {
+                let (base, range) = (self.expr(*base), super::overload::range(self.exprs(&[*start, *end]), origin));
+                return self.call_member(base, "op_index_slice", &witness, vec![range], &ty);
+            }
             Source::Member { base, name } => return node::field(self.expr(*base), &name.name, ty),
             Source::Brackets { base, args } => return self.index(*base, args, ty),
             Source::Slice { base, start, end } => return self.slice(*base, [*start, *end], ty),
@@ -110,7 +127,8 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn constant(&self, literal: &Literal, ty: &crate::ty::Ty) -> Const {
-        constant(literal, ty.prim()).expect("the literals of a sound body fit their types")
+        let prim = ty.prim().or_else(|| crate::ty::Ty::from_ir(&self.ty(ty), &|_, _| None)?.prim());
+        constant(literal, prim).expect("the literals of a sound body fit their types")
     }
 
     fn fields(&mut self, fields: &[(Ident, ExprId)]) -> Vec<(Name, Expr)> {
@@ -149,6 +167,9 @@ impl Builder<'_, '_> {
         }
         if matches!(value.ty, Type::String | Type::Never) {
             return value;
+        }
+        if self.has_member_for_display(&value.ty) {
+            return self.call_member(value, TO_STRING, &Type::Unit, Vec::new(), &Type::String);
         }
         match self.declarations.display(&value.ty) {
             Some(method) => library::call_symbol(method, vec![value], Type::String),

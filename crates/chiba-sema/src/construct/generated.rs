@@ -52,13 +52,7 @@ pub(super) fn function(kind: Generated, symbol: &Symbol, declarations: &UnitDecl
 fn members(ty: &Type, declarations: &dyn Declarations) -> Option<Option<Layout>> {
     Some(match ty {
         _ if library::known(ty).is_some() => None,
-        Type::Tuple(parts) => {
-            let fields = parts
-                .iter()
-                .zip(1..)
-                .map(|(part, number)| Field::new(format!("_{number}").as_str().into(), part.clone()));
-            Some(Layout::Record(fields.collect()))
-        }
+        Type::Tuple(parts) => Some(Layout::Record(library::tuple_fields(parts))),
         Type::Record(fields) => Some(Layout::Record(fields.to_vec())),
         Type::Named(named) => Some(Layout::clone(&*declarations.layout(named)?)),
         _ => None,

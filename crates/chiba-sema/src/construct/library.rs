@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use chiba_ir::bir::Helper;
 use chiba_ir::cir::{BinaryOp, Expr, ExprKind, Intrinsic, Statement};
-use chiba_ir::{FloatType, IntType, Path, Symbol, Type};
+use chiba_ir::{Field, FloatType, IntType, Path, Symbol, Type};
 
 use super::node;
 use crate::ty::Known;
@@ -20,6 +20,10 @@ pub(super) fn known(ty: &Type) -> Option<(Known, &[Type])> {
 
 pub(super) fn is(ty: &Type, wanted: Known) -> bool {
     known(ty).is_some_and(|(known, _)| known == wanted)
+}
+
+pub(super) fn tuple_fields(parts: &[Type]) -> Vec<Field> {
+    parts.iter().zip(1..).map(|(part, number)| Field::new(format!("_{number}").as_str().into(), part.clone())).collect()
 }
 
 /// Calls the prelude's function `key`. `args` is not empty.

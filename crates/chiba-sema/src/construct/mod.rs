@@ -11,6 +11,7 @@ mod control;
 mod expr;
 mod generated;
 mod library;
+mod member;
 mod node;
 mod operator;
 mod overload;

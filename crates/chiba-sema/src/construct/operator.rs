@@ -87,7 +87,7 @@ impl Builder<'_, '_> {
     }
 
     pub(super) fn slice(&mut self, base: ExprId, bounds: [ExprId; 2], ty: Type) -> Expr {
-        let base = self.expr(base);
+        let base = library::view(self.expr(base));
         let site = self.site(base.origin);
         let args = vec![base, self.position(bounds[0]), self.position(bounds[1]), site];
         match library::known(&ty) {

@@ -13,6 +13,11 @@ pub(super) fn is_users(ty: &Type) -> bool {
     named.path.as_str().rsplit_once('.').is_some_and(|(namespace, _)| namespace != Path::PRELUDE)
 }
 
+pub(super) fn range(bounds: Vec<Expr>, origin: Origin) -> Expr {
+    let ty = Type::named("std.Range", vec![bounds[0].ty.clone()]);
+    Expr::new(ExprKind::Record(["start".into(), "end".into()].into_iter().zip(bounds).collect()), ty, origin)
+}
+
 impl Builder<'_, '_> {
     /// An operation whose method the checker found.
     pub(super) fn overloaded(&mut self, id: ExprId, callee: usize, ty: Type) -> Expr {
@@ -31,9 +36,7 @@ impl Builder<'_, '_> {
                     let steps = args.into_iter().chain(bounds).map(Statement::Expr);
                     return node::block(steps.collect(), node::unit(origin));
                 }
-                let range = Type::named("std.Range", vec![bounds[0].ty.clone()]);
-                let fields = ["start".into(), "end".into()].into_iter().zip(bounds).collect();
-                args.push(Expr::new(ExprKind::Record(fields), range, origin));
+                args.push(range(bounds, origin));
                 self.call_function(callee, args, ty, origin)
             }
             _ => self.call_function(callee, args, ty, origin),

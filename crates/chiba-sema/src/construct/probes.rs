@@ -15,12 +15,12 @@ use serde::{Deserialize, Serialize};
 use super::library;
 use crate::checks::{Prover, display_method, operator_method};
 use crate::db::{Db, Unit};
-use crate::declared::Shape;
+use crate::declared::{Convention, Shape};
 use crate::diagnostic::Health;
 use crate::items::{Class, Item};
 use crate::operators::Operator;
 use crate::reads::{Owner, Reader};
-use crate::ty::Ty;
+use crate::ty::{Known, Ty};
 
 /// Answers for one unit, from inside a query.
 pub struct UnitDeclarations<'db> {
@@ -39,6 +39,7 @@ enum Question {
     Display(Type),
     /// With the tuple of its operands.
     Operator(Operator, Type),
+    Method(Symbol),
 }
 
 #[derive(Clone, Copy, Hash)]
@@ -49,6 +50,7 @@ enum Answer<'db> {
     IsUnion(&'db bool),
     Display(&'db Option<Symbol>),
     Operator(&'db Option<Symbol>),
+    Method(&'db Option<(Signature, Convention)>),
 }
 
 /// What a step asked, each with the digest of its answer. The step's result holds while the answers do.
@@ -80,6 +82,7 @@ impl<'db> UnitDeclarations<'db> {
             Question::IsUnion(ty) => Answer::IsUnion(is_union(db, TypeProbe::new(db, unit, ty))),
             Question::Layout(ty) => Answer::Layout(layout(db, TypeProbe::new(db, unit, Type::Named(Arc::new(ty))))),
             Question::Operator(op, ty) => Answer::Operator(operator(db, OperatorProbe::new(db, unit, op, ty))),
+            Question::Method(symbol) => Answer::Method(method(db, SymbolProbe::new(db, unit, symbol))),
             Question::Display(ty) => Answer::Display(display(db, TypeProbe::new(db, unit, ty))),
         })
     }
@@ -92,6 +95,11 @@ impl<'db> UnitDeclarations<'db> {
     pub(super) fn operator(&self, op: Operator, operands: &[Type]) -> Option<Symbol> {
         let question = Question::Operator(op, Type::Tuple(operands.into()));
         if let Answer::Operator(method) = self.ask(question) { method.clone() } else { None }
+    }
+
+    /// The method that a witness names, without its hidden parameter.
+    pub(super) fn method(&self, symbol: &Symbol) -> Option<(Signature, Convention)> {
+        if let Answer::Method(found) = self.ask(Question::Method(symbol.clone())) { found.clone() } else { None }
     }
 
     /// The `to_string` of a type, for generic code.
@@ -143,7 +151,14 @@ struct OperatorProbe<'db> {
 
 pub(super) fn checked_type(reader: &Reader<'_>, ty: &Type) -> Option<Ty> {
     Ty::from_ir(ty, &|path, arity| {
-        let id = &reader.entry_at(path).filter(|entry| entry.declared.class == Class::Type)?.declared.id;
+        if let Some(known @ (Known::Dyn | Known::Whole)) = Known::at(path.as_str()) {
+            return known.ty(Vec::new()).named().filter(|_| arity == usize::from(known == Known::Dyn)).cloned();
+        }
+        let declared = &reader.entry_at(path)?.declared;
+        if declared.class == Class::Method {
+            return Some(declared.id.clone());
+        }
+        let id = Some(&declared.id).filter(|_| declared.class == Class::Type)?;
         let def = reader.type_def(id)?;
         (def.arity == arity && matches!(def.shape, Shape::Record(_) | Shape::Data(_))).then(|| id.clone())
     })
@@ -169,6 +184,15 @@ fn signature<'db>(db: &'db dyn Db, probe: SymbolProbe<'db>) -> Option<Signature>
 }
 
 #[salsa::tracked]
+fn method<'db>(db: &'db dyn Db, probe: SymbolProbe<'db>) -> Option<(Signature, Convention)> {
+    let (reader, symbol) = (Reader::new(db, Owner::Unit(probe.asker(db))), probe.symbol(db));
+    let item = reader.definition_at(&symbol.path)?.item;
+    let scheme = Some(reader.scheme(item)).filter(|scheme| scheme.generics.len() == symbol.type_args.len())?;
+    let params: Vec<Type> = scheme.params.iter().map(|ty| ty.to_ir(&symbol.type_args)).collect::<Option<_>>()?;
+    Some((Signature::new(params, scheme.result.to_ir(&symbol.type_args)?), reader.signature(item).convention.clone()))
+}
+
+#[salsa::tracked]
 fn static_type<'db>(db: &'db dyn Db, probe: SymbolProbe<'db>) -> Option<Type> {
     let reader = Reader::new(db, Owner::Unit(probe.asker(db)));
     let entry = reader.entry_at(&probe.symbol(db).path).filter(|entry| entry.declared.class == Class::Static)?;
@@ -185,9 +209,16 @@ fn is_union<'db>(db: &'db dyn Db, probe: TypeProbe<'db>) -> bool {
 fn layout<'db>(db: &'db dyn Db, probe: TypeProbe<'db>) -> Option<Arc<Layout>> {
     let reader = Reader::new(db, Owner::Unit(probe.asker(db)));
     let Type::Named(named) = probe.ty(db) else { return None };
-    let def = reader
-        .type_def(checked_type(&reader, probe.ty(db))?.named()?)
-        .filter(|def| def.problems.health == Health::Sound)?;
+    let ty = checked_type(&reader, probe.ty(db))?;
+    if let Some(members) = ty.dyn_members() {
+        let fields = members.fields().map(|(name, ty)| Some(Field::new(name.as_str().into(), ty.to_ir(&[])?)));
+        return Some(Arc::new(Layout::Record(fields.collect::<Option<_>>()?)));
+    }
+    // A witness, like the marker for the whole of a `dyn`, is only ever a type argument, and has no values.
+    if reader.entry_at(&named.path).is_none_or(|entry| entry.declared.class == Class::Method) {
+        return Some(Arc::new(Layout::Data(Vec::new())));
+    }
+    let def = reader.type_def(ty.named()?).filter(|def| def.problems.health == Health::Sound)?;
     Some(Arc::new(match &def.shape {
         Shape::Record(fields) => {
             let fields =

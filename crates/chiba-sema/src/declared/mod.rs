@@ -1,6 +1,7 @@
 //! What items say about themselves in writing, with their types resolved.
 
 mod methods;
+mod rows;
 mod signatures;
 mod type_defs;
 mod unions;

@@ -6,6 +6,7 @@ use chiba_syntax::surface::{
     self, Extern, Function, Ident, Integrity, ItemKind, Name, ParamKind, Receiver, Site, TypeKind,
 };
 
+use super::rows;
 use crate::checks::attributes;
 use crate::db::Db;
 use crate::diagnostic::{Code, Diagnostic, Problems};
@@ -16,9 +17,11 @@ use crate::ty::{Head, Known, Prim, Ty};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Signature {
-    /// The receiver's type parameters, then the function's own.
+    /// The receiver's type parameters, then the function's own, then its rows in short form and its witnesses.
     pub generics: Vec<Name>,
     pub receiver_generics: usize,
+    /// How many of them the receiver and the brackets list.
+    pub listed_generics: usize,
     pub bounds: Bounds,
     pub receiver: Option<Ty>,
     pub takes_self: bool,
@@ -87,6 +90,7 @@ pub(crate) fn signature<'db>(db: &'db dyn Db, item: Item<'db>) -> Signature {
         out: Signature {
             generics: Vec::new(),
             receiver_generics: 0,
+            listed_generics: 0,
             bounds: Bounds::default(),
             receiver: None,
             takes_self: false,
@@ -119,6 +123,9 @@ pub(crate) fn signature<'db>(db: &'db dyn Db, item: Item<'db>) -> Signature {
         _ => {}
     }
     let mut signature = builder.out;
+    if !signature.generics.is_empty() && !is_prelude {
+        rows::complete_members(&reader, item.id(db), &mut signature);
+    }
     if signature.integrity == Integrity::Damaged || item.body(db).is_none() {
         signature.params.iter_mut().chain([&mut signature.result]).for_each(|ty| _ = ty.get_or_insert(Ty::Error));
     }
@@ -149,16 +156,18 @@ impl<'a, 'db: 'a, L: Fn() -> Lookup<'a, 'db>> Builder<L> {
             self.declare_generic(&generic.name, &mut generics);
         }
         self.out.problems.reject_repeats(Code::DuplicateDefinition, "type parameter", &generics);
-        self.bounds(header, function);
+        self.out.listed_generics = self.out.generics.len();
+        let bounds = self.bounds(header, function);
 
         for (index, param) in function.params.iter().enumerate() {
-            let mut ty = param.ty.as_ref().map(|ty| self.types().read(ty));
+            let mut ty = param.ty.as_ref().map(|ty| self.types().read_among(ty, &bounds));
             if param.kind == ParamKind::SelfValue {
                 ty = Some(self.self_param(index, ty, param.site));
             }
             self.out.params.push(ty);
         }
-        self.out.result = function.result.as_ref().map(|ty| self.types().read(ty));
+        self.out.result = function.result.as_ref().map(|ty| self.types().read_among(ty, &bounds));
+        self.out.bounds = bounds;
         if let Some(external) = &function.external {
             match prelude_implementation(external).filter(|_| is_prelude) {
                 Some(implementation) => self.out.convention.implementation = implementation,
@@ -173,7 +182,7 @@ impl<'a, 'db: 'a, L: Fn() -> Lookup<'a, 'db>> Builder<L> {
     }
 
     /// Reads the bounds, which may name any of the type parameters.
-    fn bounds(&mut self, header: &surface::Item, function: &Function) {
+    fn bounds(&mut self, header: &surface::Item, function: &Function) -> Bounds {
         let mut subjects = Vec::new();
         for arg in function.receiver.iter().flat_map(|it| &it.args).filter(|arg| !arg.bounds.is_empty()) {
             let mut types = self.types();
@@ -185,12 +194,15 @@ impl<'a, 'db: 'a, L: Fn() -> Lookup<'a, 'db>> Builder<L> {
         let own = header.generics.iter().zip(self.out.receiver_generics as u32..);
         subjects.extend(own.map(|(generic, index)| (Ty::Param(index), &generic.bounds)));
         let mut bounds = Bounds::default();
+        let short = rows::declare_short_rows(&header.generics, function, &mut self.out);
+        bounds.rows = short.iter().map(|(_, site, ty)| (*site, ty.clone())).collect();
         for (subject, written) in subjects {
             if self.types().read_bounds(&subject, written, &mut bounds) == Integrity::Damaged {
                 self.out.integrity = Integrity::Damaged;
             }
         }
-        self.out.bounds = bounds;
+        short.iter().for_each(|(row, _, subject)| self.types().read_row(subject, row, &mut bounds));
+        bounds
     }
 
     fn receiver(&mut self, receiver: &Receiver, generics: &mut Vec<Ident>) -> Ty {

@@ -102,6 +102,11 @@ pub(crate) fn type_def<'db>(db: &'db dyn Db, item: Item<'db>) -> TypeDef {
     for (generic, subject) in header.generics.iter().zip(own_type.args()) {
         types.read_bounds(subject, &generic.bounds, &mut bounds);
     }
+    if let (ItemKind::Alias(_), Some(member)) = (&header.kind, bounds.members.first()) {
+        let diagnostic = Diagnostic::new(Code::InvalidRow, member.origin.clone(), "an alias cannot ask for members");
+        types.problems.report(diagnostic.help("put the row on the type or the function that uses them"));
+    }
+    bounds.anchor(item.id(db));
     if let Some(SendMark::Send(site)) = mark_of(header) {
         types.problems.require(site, Need::Send, &own_type);
     }

@@ -125,6 +125,7 @@ impl<'db> Checker<'_, 'db> {
         let Some(variant) = def.and_then(|def| def.variants().get(index)) else { return self.abandon([]) };
         self.out.meanings.insert(id, Meaning::Variant(variant.name.clone()));
         def.into_iter().for_each(|def| self.meet_provisos(id.into(), def, &ty));
+        self.require_type_bounds(id.into(), &ty);
         let payload: Vec<Ty> = variant.payload.iter().map(|part| part.substitute(ty.args())).collect();
         if payload.is_empty() { ty } else { Ty::function(payload, ty) }
     }
@@ -198,14 +199,14 @@ impl<'db> Checker<'_, 'db> {
             signature.convention.implementation,
             Implementation::Builtin(Builtin::ToTuple | Builtin::FromTuple)
         );
-        let own_generics = if is_bridge { 1 } else { signature.generics.len() - signature.receiver_generics };
+        let own_generics = if is_bridge { 1 } else { signature.listed_generics - signature.receiver_generics };
         type_args.extend(self.type_arguments(site, id.key(), own_generics, written));
         if signature.convention.implementation == Implementation::Builtin(Builtin::Intrinsic(Intrinsic::PtrOffset)) {
             // It has no body from which this obligation could come.
             self.need(site.into(), Need::Index, type_args.last()?);
         }
 
-        let callee = self.out.callees.len();
+        let (callee, mut requirements) = (self.out.callees.len(), Vec::new());
         let (params, result) = match self.members.open.get(&item) {
             Some(&index) => {
                 let member = &self.members.list[index];
@@ -217,6 +218,7 @@ impl<'db> Checker<'_, 'db> {
                 let scheme = self.finished_scheme(item)?;
                 type_args.reserve_exact(scheme.generics.len().saturating_sub(type_args.len()));
                 type_args.resize_with(scheme.generics.len(), || self.fresh());
+                requirements.extend(scheme.requirements.iter().map(|it| it.map(|ty| ty.substitute(&type_args))));
                 (
                     scheme.params.iter().map(|ty| ty.substitute(&type_args)).collect(),
                     scheme.result.substitute(&type_args),
@@ -227,6 +229,9 @@ impl<'db> Checker<'_, 'db> {
         self.out.callees.push(Callee { id: id.clone(), type_args, convention: signature.convention.clone(), site });
         if is_bridge {
             self.run(Task::Bridge(site, callee), None);
+        }
+        if !requirements.is_empty() {
+            self.require_all(site.into(), site, id, requirements);
         }
         Some(Instance { callee, receiver, params, result })
     }
@@ -258,7 +263,8 @@ impl<'db> Checker<'_, 'db> {
             && self.type_named_by(*base).is_none()
         {
             let receiver = self.subject(*base)?;
-            if type_args.is_some() || !self.has_callable_member(&receiver, &name.name) {
+            let is_rigid = matches!(receiver, Ty::Var(_));
+            if type_args.is_some() || !(is_rigid || self.has_callable_member(&receiver, &name.name)) {
                 let Some(instance) = self.bind_method(path, *base, &receiver, name, type_args)? else {
                     return Ok(self.abandon(args));
                 };
@@ -311,9 +317,11 @@ impl<'db> Checker<'_, 'db> {
             let _ = self.table.unify(&result, expected);
         }
         for (index, (&arg, param)) in args.iter().zip(params).enumerate() {
+            self.retry_requests(path);
             self.prefer_view(&args[index..], &params[index..]);
             self.check_because(arg, param, |this| this.written_param(path, args.len() - index));
         }
+        self.retry_requests(path);
         result
     }
 
@@ -321,7 +329,8 @@ impl<'db> Checker<'_, 'db> {
     fn teaches(&self, expected: &Ty, result: &Ty) -> bool {
         match expected.head() {
             None | Some(Head::Prim(_) | Head::Function) => false,
-            _ if self.table.is_unconstrained(result) => !expected.is_view(),
+            _ if self.table.is_unconstrained(result) => !expected.is_view() && !expected.is_dyn(),
+            _ if expected.is_dyn() => false,
             head => head == self.table.shallow(result).head(),
         }
     }

@@ -1,4 +1,4 @@
-//! The few implicit conversions: to a view, to a nominal record, and of a function that needs one of those.
+//! The few implicit conversions: to a view, to a nominal record, to a `dyn`, and of a function that needs one of those.
 
 use chiba_syntax::surface::{Expr, ExprId, Ident};
 use smallvec::SmallVec;
@@ -10,6 +10,7 @@ use crate::ty::{Head, Ty};
 impl Checker<'_, '_> {
     pub(super) fn coerce(&mut self, id: ExprId, actual: &Ty, expected: &Ty) {
         self.out.coercions.remove(&id);
+        self.out.packs.remove(&id);
         self.awaited.remove(&id);
         if let Some(unknown) = self.undecided_side(actual, expected) {
             self.table.allow_view(&unknown);
@@ -22,7 +23,8 @@ impl Checker<'_, '_> {
 
     /// The side that may yet turn out to be a view, or what the view is of, where that decides the conversion.
     fn undecided_side(&self, actual: &Ty, expected: &Ty) -> Option<Ty> {
-        if self.table.is_unconstrained(actual) && self.table.shallow(expected).is_view() {
+        let converts = |ty: &Ty| ty.is_view() || ty.is_dyn();
+        if self.table.is_unconstrained(actual) && converts(self.table.shallow(expected)) {
             return Some(actual.clone());
         }
         (self.table.may_be_view(expected) && self.table.shallow(actual).view().is_some()).then(|| expected.clone())
@@ -43,6 +45,9 @@ impl Checker<'_, '_> {
         let (actual, expected) = (self.table.shallow(actual).clone(), self.table.shallow(expected).clone());
         if actual == Ty::NEVER {
             return;
+        }
+        if expected.is_dyn() && self.needs_packing(&actual, &expected) {
+            return self.pack(id, &actual, &expected);
         }
         let is_function = |ty: &Ty| ty.unmarked().args_of(&Head::Function).is_some();
         let (actual, expected) = if is_function(&actual) && is_function(&expected) {
@@ -82,12 +87,17 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn as_view(&self, actual: &Ty, expected: &Ty) -> Option<Ty> {
+    fn needs_packing(&self, actual: &Ty, target: &Ty) -> bool {
+        let is_same = actual.is_dyn() && self.table.resolve(actual).overlaps(&self.table.resolve(target));
+        !is_same && *actual != Ty::Error && !self.table.is_unconstrained(actual)
+    }
+
+    pub(super) fn as_view(&self, actual: &Ty, expected: &Ty) -> Option<Ty> {
         self.table.shallow(actual).view().filter(|view| view.head() == self.table.shallow(expected).head())
     }
 
     /// The type of a closure that converts the arguments or the result of a function, if one is needed.
-    fn adapted(&mut self, actual: &Ty, expected: &Ty) -> Option<Ty> {
+    pub(super) fn adapted(&mut self, actual: &Ty, expected: &Ty) -> Option<Ty> {
         let own = actual.args_of(&Head::Function)?;
         let wanted = expected.args_of(&Head::Function).filter(|wanted| wanted.len() == own.len())?;
         let (mut parts, last) = (own.to_vec(), own.len() - 1);
@@ -158,6 +168,8 @@ impl Checker<'_, '_> {
         let is_plain = |ty: &Ty| matches!(ty.head(), Some(Head::Record(_)));
         let stays_open = |unknown: &Ty, other: &Ty| self.table.may_be_view(unknown) && other.view().is_some();
         Some(match (a.head(), b.head()) {
+            _ if a.is_dyn() && !b.is_dyn() => a.clone(),
+            _ if b.is_dyn() && !a.is_dyn() => b.clone(),
             (None, _) if self.table.is_unconstrained(a) && !stays_open(a, b) => b.clone(),
             (_, None) if stays_open(b, a) => b.clone(),
             (None, _) | (_, None) => a.clone(),

@@ -5,7 +5,7 @@ use chiba_syntax::surface::{BracketArg, Expr, ExprId, Ident, PatId, Site};
 use super::{CallParts, Checker, Safety};
 use crate::checks::Need;
 use crate::diagnostic::{Code, Diagnostic, Health};
-use crate::ty::{Head, Known, Ty, VarId};
+use crate::ty::{Access, Head, Known, Ty, VarId};
 
 #[derive(Debug, Clone)]
 pub(super) enum Task {
@@ -23,6 +23,8 @@ pub(super) enum Task {
     TextPattern(PatId),
     Display(ExprId),
     PatternField(PatId, Ident),
+    /// An index into the table's requests.
+    Request(usize),
 }
 
 /// A task cannot go on until this type is better known.
@@ -44,10 +46,14 @@ pub(super) enum Pressure {
     Literal,
     /// What is read or assigned is a `Ref`.
     Cell,
+    /// Callers decide the members of their types.
+    Member,
     /// What takes a string or an array is no view.
     Owner,
     /// Nothing else is converted.
     Plain,
+    /// The same as `Member`, for a parameter that might have become a view.
+    LateMember,
     /// `${…}` decides nothing else, and so goes last.
     Display,
     GiveUp,
@@ -101,13 +107,17 @@ impl Checker<'_, '_> {
             Task::Operands(id) => self.mixed_operands(*id),
             Task::Display(part) => self.display(*part).map(|()| Ty::UNIT),
             Task::Coercion(id) => self.awaited_coercion(*id).map(|()| Ty::UNIT),
+            Task::Request(index) => self.discharge(*index).map(|()| Ty::UNIT),
             Task::TextPattern(id) => self.text_pattern(*id).map(|()| Ty::UNIT),
             Task::PatternField(pattern, name) => {
                 let ty = self.decided(self.out.pat_type(*pattern))?;
                 Ok(self.field(&ty, name))
             }
             Task::Operation(id) => match &body[*id] {
-                Expr::Member { base, name } => self.subject(*base).map(|ty| self.field(&ty, name)),
+                Expr::Member { base, name } => Ok(match self.subject(*base)? {
+                    rigid @ Ty::Var(_) => self.open_member(*id, &rigid, name),
+                    ty => self.field(&ty, name),
+                }),
                 Expr::Brackets { base, args } => self.index(*id, *base, args),
                 Expr::Slice { base, start, end } => self.slice(*id, *base, [*start, *end]),
                 Expr::Deref(cell) => self.deref(*id, *cell),
@@ -139,6 +149,11 @@ impl Checker<'_, '_> {
         match self.attempt(task, None).or_else(|Stuck(subject)| self.press(task, subject, pressure)) {
             Ok(ty) => {
                 self.conclude(pending, ty);
+                if matches!(pressure, Pressure::Member | Pressure::LateMember) {
+                    // What waits for the result may now be left to callers too.
+                    let unknowns = self.table.unknowns(&pending.result);
+                    self.table.changes.extend(unknowns);
+                }
                 None
             }
             Err(Stuck(subject)) => {
@@ -158,9 +173,9 @@ impl Checker<'_, '_> {
         match pending.task {
             Task::Operation(id) | Task::Operator(id) if self.is_never(&ty) => self.set_type(id, ty),
             Task::Operation(_) | Task::Operator(_) | Task::Operands(_) | Task::PatternField(..) => {
-                let _ = self.demand(pending.task.site(), &ty, &pending.result);
+                let _ = self.demand(self.site_of(&pending.task), &ty, &pending.result);
             }
-            Task::Coercion(_) | Task::TextPattern(_) | Task::Display(_) | Task::Bridge(..) => {}
+            Task::Coercion(_) | Task::TextPattern(_) | Task::Display(_) | Task::Bridge(..) | Task::Request(_) => {}
         }
     }
 
@@ -174,14 +189,37 @@ impl Checker<'_, '_> {
                 Pressure::Owner
             }
             Task::Coercion(_) | Task::Operands(_) | Task::TextPattern(_) => Pressure::Plain,
-            Task::Operation(_) | Task::PatternField(..) => Pressure::GiveUp,
+            Task::Request(index)
+                if self.table.requests.all[*index].requirement.access == Access::View
+                    && !self.is_in_signature(subject) =>
+            {
+                Pressure::Plain
+            }
+            Task::Request(_) => Pressure::GiveUp,
+            _ if !self.is_in_signature(subject) => Pressure::GiveUp,
+            _ if self.table.may_be_view(subject) && !self.is_from_member(subject) => Pressure::LateMember,
+            Task::Operation(_) | Task::PatternField(..) => Pressure::Member,
         }
     }
 
     fn press(&mut self, task: &Task, subject: Ty, pressure: Pressure) -> Result<Ty, Stuck> {
         match task {
             _ if pressure == Pressure::None => return Err(Stuck(subject)),
+            Task::Request(_) if self.table.is_unconstrained(&subject) && self.is_in_signature(&subject) => {
+                return Ok(Ty::UNIT);
+            }
+            Task::Display(part) if self.is_from_member(&subject) => {
+                self.need((*part).into(), Need::Display, &subject);
+                return Ok(Ty::UNIT);
+            }
+            _ if matches!(pressure, Pressure::Member | Pressure::LateMember) => {
+                return self.oblige(task, &subject).ok_or(Stuck(subject));
+            }
             _ if pressure == Pressure::GiveUp => {
+                let is_open = self.table.is_unconstrained(&subject) && self.is_in_signature(&subject);
+                if let Some(ty) = is_open.then(|| self.oblige(task, &subject)).flatten() {
+                    return Ok(ty);
+                }
                 self.give_up(task, &subject);
                 return Ok(self.abandon(self.operands(task)));
             }
@@ -197,13 +235,19 @@ impl Checker<'_, '_> {
             Task::Coercion(id) => {
                 if let Some(expected) = self.awaited.remove(id) {
                     let actual = self.infer(*id, None);
-                    self.coerce_now(*id, &actual, &expected);
+                    if self.oblige_conversion(*id, &actual, &expected).is_none() {
+                        self.coerce_now(*id, &actual, &expected);
+                    }
                 }
             }
             Task::TextPattern(_) => _ = self.table.unify(&subject, &Known::Str.ty(Vec::new())),
             Task::Display(part) if self.is_in_signature(&subject) => {
                 self.need((*part).into(), Need::Display, &subject);
                 return Ok(Ty::UNIT);
+            }
+            Task::Request(index) if pressure == Pressure::Plain => {
+                let view = self.table.requests.all[*index].requirement.ty.clone();
+                let _ = self.table.unify(&subject, &view);
             }
             Task::Operation(_) if pressure == Pressure::Cell => {
                 let cell = Ty::app(Head::Ref, vec![self.fresh()]);
@@ -222,18 +266,15 @@ impl Checker<'_, '_> {
             .is_some_and(|ty| self.table.shallow(ty) == self.table.shallow(subject))
     }
 
-    fn is_in_signature(&self, ty: &Ty) -> bool {
+    /// Whether the type is an unknown that callers decide.
+    pub(super) fn is_in_signature(&self, ty: &Ty) -> bool {
         let Ty::Var(var) = self.table.shallow(ty) else { return false };
-        self.own.params.iter().any(|param| self.table.unknowns(param).contains(var))
+        self.input_unknowns(&self.table).contains(var)
     }
 
     fn give_up(&mut self, task: &Task, subject: &Ty) {
-        let site = task.site();
-        if self.is_in_signature(subject) {
-            let diagnostic =
-                Diagnostic::unsupported(site, "fields, methods and indexes on a parameter of unknown type");
-            self.report(diagnostic.help("write the parameter's type"));
-        } else if self.out.problems.health == Health::Sound {
+        let site = self.site_of(task);
+        if self.out.problems.health == Health::Sound {
             let message = "cannot infer the type of the value that this works on";
             self.report(
                 Diagnostic::new(Code::CannotInfer, site, message)
@@ -242,16 +283,19 @@ impl Checker<'_, '_> {
             );
         }
         self.table.poison(subject);
+        if let Task::Request(index) = *task {
+            self.spoil(&self.table.requests.all[index].clone());
+            self.settle(index);
+        }
     }
-}
 
-impl Task {
-    fn site(&self) -> Site {
-        match self {
-            Self::Operation(id) | Self::Operands(id) | Self::Coercion(id) | Self::Display(id) => (*id).into(),
-            Self::Operator(id) | Self::Bridge(id, _) => (*id).into(),
-            Self::TextPattern(id) => (*id).into(),
-            Self::PatternField(_, name) => name.site,
+    fn site_of(&self, task: &Task) -> Site {
+        match task {
+            Task::Operation(id) | Task::Operands(id) | Task::Coercion(id) | Task::Display(id) => (*id).into(),
+            Task::TextPattern(id) => (*id).into(),
+            Task::PatternField(_, name) => name.site,
+            Task::Request(index) => self.table.requests.all[*index].site,
+            Task::Operator(id) | Task::Bridge(id, _) => (*id).into(),
         }
     }
 }

@@ -4,6 +4,7 @@ use chiba_ir::cir::Intrinsic;
 use chiba_syntax::surface::{ItemKind, Name};
 use rustc_hash::FxHashSet;
 
+use super::generalise::keep_numbers_open;
 use super::table::Table;
 use super::{Checker, Inference, Scheme, Typed};
 use crate::checks::Need;
@@ -12,6 +13,7 @@ use crate::diagnostic::{Code, Diagnostic, Health};
 use crate::ty::{MAX_TYPE_SIZE, Ty, VarId};
 
 pub(super) fn finish(mut checkers: Vec<Checker<'_, '_>>, mut table: Table) -> Vec<Inference> {
+    keep_numbers_open(&mut checkers, &mut table);
     table.apply_all_defaults();
     for checker in &mut checkers {
         checker.with_table(&mut table, Checker::settle_result);
@@ -20,10 +22,17 @@ pub(super) fn finish(mut checkers: Vec<Checker<'_, '_>>, mut table: Table) -> Ve
         checker.with_table(&mut table, Checker::reject_unknown_cells);
     }
     let generics: Vec<Vec<VarId>> = checkers.iter().map(|checker| checker.generic_unknowns(&table)).collect();
-    let finish_one = |(mut checker, own): (Checker<'_, '_>, &Vec<VarId>)| {
+    for (checker, own) in checkers.iter_mut().zip(&generics) {
         for &(callee, member) in &checker.member_calls {
             checker.out.callees[callee].type_args = generics[member].iter().copied().map(Ty::Var).collect();
         }
+        checker.with_table(&mut table, |checker| {
+            checker.name_witnesses();
+            checker.check_late_requests(own);
+        });
+    }
+    let finish_one = |(mut checker, own): (Checker<'_, '_>, &Vec<VarId>)| {
+        checker.with_table(&mut table, |checker| checker.check_member_calls(own, &generics));
         checker.with_table(&mut table, |checker| checker.write_final_types(own));
         Inference { has_unions: checker.meets_unions.get(), ..checker.out }
     };
@@ -36,8 +45,10 @@ impl Checker<'_, '_> {
     }
 
     /// The unknowns that a caller decides.
-    fn input_unknowns(&self, table: &Table) -> Vec<VarId> {
-        self.own.generics.iter().chain(&self.own.params).flat_map(|ty| table.unknowns(ty)).collect()
+    pub(super) fn input_unknowns(&self, table: &Table) -> Vec<VarId> {
+        let mut unknowns = self.parameter_unknowns(table);
+        table.close_over_members(&mut unknowns);
+        unknowns
     }
 
     fn settle_result(&mut self) {
@@ -91,6 +102,7 @@ impl Checker<'_, '_> {
     }
 
     fn write_final_types(&mut self, generics: &[VarId]) {
+        let requirements = self.own_requirements(generics);
         let Self { table, out, expr_types, own, signature, .. } = self;
         let mut health = out.problems.health;
         // No value of a type that is still unknown is ever made, so any type will do.
@@ -113,6 +125,7 @@ impl Checker<'_, '_> {
         };
         out.expr_types = expr_types.iter().map(|ty| ty.as_ref().map_or(Ty::UNIT, &mut settle)).collect();
         let others = (out.coercions.values_mut())
+            .chain(out.witnesses.values_mut().chain(out.packs.values_mut()))
             .chain(out.callees.iter_mut().flat_map(|callee| &mut callee.type_args))
             .chain(out.needs.iter_mut().map(|(_, _, ty)| ty));
         others.for_each(|ty| *ty = settle(ty));
@@ -122,7 +135,8 @@ impl Checker<'_, '_> {
         names.extend((names.len()..generics.len()).map(|index| Name::from(format!("T{index}"))));
         if !signature.is_complete() {
             let params = own.params.iter().map(&mut settle).collect();
-            out.scheme = Some(Scheme { generics: names.clone(), params, result: settle(&own.result) });
+            let requirements = requirements.iter().map(|it| it.map(&mut settle)).collect();
+            out.scheme = Some(Scheme { generics: names.clone(), params, result: settle(&own.result), requirements });
         }
         // A lambda in brackets that was read as a type has patterns that nothing reached, and is no fault.
         out.pat_types.iter_mut().filter(|ty| **ty != Ty::Error).for_each(|ty| *ty = settle(ty));

@@ -13,7 +13,8 @@ use super::table::{Kind, Table};
 use super::{Checker, Inference, Scheme, agenda, finish};
 use crate::db::Db;
 use crate::declared::signature;
-use crate::items::Item;
+use crate::graph::may_await;
+use crate::items::{Item, ItemId};
 use crate::ty::Ty;
 
 /// How often a group's bodies may be tried on average before the rest are taken for recursive, which bounds the time.
@@ -47,6 +48,16 @@ impl<'a, 'db: 'a> Checker<'a, 'db> {
             wanted.borrow_mut().push(index);
         }
         group.done[index].as_ref()?.scheme.as_ref()
+    }
+
+    /// Whether the type of a method that this body does not name can be had.
+    pub(super) fn may_await(&self, method: &ItemId) -> bool {
+        let Some(method) = self.reader.item(method) else { return true };
+        self.signature.is_complete()
+            || self.reader.signature(method).is_complete()
+            || self.members.group.positions.contains_key(&method)
+            || self.item.namespace(self.reader.db).is_none()
+            || may_await(self.reader.db, self.item, method)
     }
 }
 
@@ -138,6 +149,7 @@ fn infer_together<'db>(group: &Progress<'_, 'db>, items: &[Item<'db>]) -> (Vec<I
         let mut fill =
             |ty: &Option<Ty>| ty.as_ref().map_or_else(|| table.fresh(Kind::Any), |ty| ty.substitute(&generics));
         let (params, result) = (written.params.iter().map(&mut fill).collect(), fill(&written.result));
+        table.requests.given.extend(written.bounds.members.iter().map(|it| it.map(|ty| ty.substitute(&generics))));
         members.list.push(Member { generics, params, result });
         if !written.is_complete() {
             members.open.insert(item, index);

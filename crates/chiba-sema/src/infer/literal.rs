@@ -5,7 +5,7 @@ use chiba_ir::{FloatType, IntType};
 use chiba_syntax::surface::{Expr, ExprId, Literal, NumberSuffix, Pat, Sign, Site};
 
 use super::table::Kind;
-use super::{Checker, Safety};
+use super::{Checker, Safety, casts};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ty::{Head, Known, Prim, Ty};
 
@@ -93,7 +93,7 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn check_range(&mut self, site: Site, literal: &Literal, ty: &Ty) {
+    pub(super) fn check_range(&mut self, site: Site, literal: &Literal, ty: &Ty) {
         let Ty::Prim(prim) = *ty else { return };
         if constant(literal, Some(prim)).is_some() {
             return;
@@ -115,10 +115,7 @@ impl Checker<'_, '_> {
         let is_address = |ty: &Ty| is_pointer(ty) || matches!(ty, Ty::Prim(Prim::Int(_)));
         match (&from, &to) {
             (Ty::Error | Ty::Prim(Prim::Never), _) | (_, Ty::Error) => {}
-            (Ty::Prim(Prim::Int(_) | Prim::Float(_)), Ty::Prim(Prim::Int(_) | Prim::Float(_)))
-            | (Ty::Prim(Prim::Bool | Prim::Rune), Ty::Prim(Prim::Int(_)))
-            | (Ty::Prim(Prim::Int(_)), Ty::Prim(Prim::Rune)) => {}
-            _ if from == to => {}
+            _ if from == to || casts(&from, &to) => {}
             _ if (is_address(&from) || from.known() == Some(Known::CStr)) && is_address(&to) => {
                 self.safety = safety;
                 self.require_unsafe(id.into(), "a cast of a pointer");

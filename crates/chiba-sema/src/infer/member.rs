@@ -6,9 +6,10 @@ use super::call::Instance;
 use super::deferred::Stuck;
 use super::{Checker, TO_STRING};
 use crate::checks::Need;
-use crate::declared::Shape;
+use crate::declared::{Shape, TypeDef};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::items::ItemId;
+use crate::reads::Reader;
 use crate::ty::{Head, Ty};
 
 /// What a search for a method found.
@@ -22,26 +23,43 @@ pub(super) enum Found<'db> {
     Clash(&'db ItemId, &'db ItemId),
 }
 
+/// The type of a field, and whether other namespaces may use it.
+pub(crate) fn field_of(reader: &Reader<'_>, ty: &Ty, name: &str) -> Option<(Ty, Visibility)> {
+    field_in(ty.named().and_then(|id| reader.type_def(id)), ty, name)
+}
+
+/// Whether the type is a `dyn` with a member that `${…}` can call.
+pub(crate) fn shows_itself(ty: &Ty) -> bool {
+    let member = ty.is_dyn().then(|| field_in(None, ty, TO_STRING)).flatten();
+    member.is_some_and(|(member, _)| *member.unmarked() == Ty::function(Vec::new(), Ty::STRING))
+}
+
+fn field_in(def: Option<&TypeDef>, ty: &Ty, name: &str) -> Option<(Ty, Visibility)> {
+    let Ty::App(app) = ty else { return None };
+    let index = match &app.head {
+        Head::Record(names) => names.binary_search_by(|known| known.as_str().cmp(name)).ok()?,
+        Head::Tuple => {
+            let number = name.strip_prefix('_').filter(|digits| !digits.starts_with('0'))?;
+            number.parse::<usize>().ok()?.checked_sub(1)?
+        }
+        Head::Named(_) => {
+            let Some(def) = def else { return field_in(None, &ty.dyn_members()?, name) };
+            let field = def.field(name)?;
+            return Some((field.ty.substitute(&app.args), field.visibility));
+        }
+        _ => return None,
+    };
+    Some((app.args.get(index)?.clone(), Visibility::Public))
+}
+
 impl<'db> Checker<'_, 'db> {
     /// The type of a field, and whether this namespace may use it.
     pub(super) fn find_field(&self, ty: &Ty, name: &str) -> Option<(Ty, Visibility)> {
-        let Ty::App(app) = ty else { return None };
-        let index = match &app.head {
-            Head::Record(names) => names.binary_search_by(|known| known.as_str().cmp(name)).ok()?,
-            Head::Tuple => {
-                let number = name.strip_prefix('_').filter(|digits| !digits.starts_with('0'))?;
-                number.parse::<usize>().ok()?.checked_sub(1)?
-            }
-            Head::Named(id) => {
-                let def = self.reader.type_def(id)?;
-                let field = def.field(name)?;
-                self.meets_unions.set(self.meets_unions.get() || def.is_union);
-                let visibility = if id.namespace() == self.namespace() { Visibility::Public } else { field.visibility };
-                return Some((field.ty.substitute(&app.args), visibility));
-            }
-            _ => return None,
-        };
-        Some((app.args.get(index)?.clone(), Visibility::Public))
+        let def = ty.named().and_then(|id| self.reader.type_def(id));
+        let (field, visibility) = field_in(def, ty, name)?;
+        self.meets_unions.set(self.meets_unions.get() || def.is_some_and(|def| def.is_union));
+        let is_own = ty.named().is_some_and(|id| id.namespace() == self.namespace());
+        Some((field, if is_own { Visibility::Public } else { visibility }))
     }
 
     /// Whether `x.name(…)` calls a field. One that is private elsewhere does not hide a method.
@@ -53,6 +71,7 @@ impl<'db> Checker<'_, 'db> {
         match ty.head() {
             Some(Head::Record(names)) => names.to_vec(),
             Some(Head::Tuple) => (1..=ty.args().len()).map(|number| format!("_{number}").into()).collect(),
+            Some(Head::Named(_)) if ty.is_dyn() => self.field_names(&ty.args()[0]),
             Some(Head::Named(id)) => match self.reader.type_def(&id).map(|def| &def.shape) {
                 Some(Shape::Record(fields)) => {
                     let is_own = id.namespace() == self.namespace();
@@ -74,6 +93,7 @@ impl<'db> Checker<'_, 'db> {
         let diagnostic = match self.find_field(ty, &name.name) {
             Some((field, Visibility::Public)) => return field,
             _ if *ty == Ty::Error => return self.abandon([]),
+            _ if let Ty::Var(_) = ty => return self.bounded_field(ty, name),
             Some((_, Visibility::Private)) => Diagnostic::new(
                 Code::Private,
                 name.site,
@@ -198,24 +218,36 @@ impl<'db> Checker<'_, 'db> {
         name: &Ident,
         type_args: Option<&[Ty]>,
     ) -> Result<Option<Instance>, Stuck> {
+        let Some(mut instance) = self.method_instance(site, receiver, name, type_args)? else { return Ok(None) };
+        let self_type = instance.params.remove(0);
+        self.coerce_now(base, receiver, &self_type);
+        Ok(Some(instance))
+    }
+
+    /// A use of a method that takes `self`, which is its first parameter.
+    pub(super) fn method_instance(
+        &mut self,
+        site: ExprId,
+        receiver: &Ty,
+        name: &Ident,
+        type_args: Option<&[Ty]>,
+    ) -> Result<Option<Instance>, Stuck> {
         let Some((method, _)) = self.method(receiver, name)? else { return Ok(None) };
         let takes_self = self.reader.item(method).is_some_and(|item| self.reader.signature(item).takes_self);
-        let Some(mut instance) = self.instantiate(site, method, type_args) else { return Ok(None) };
+        let Some(instance) = self.instantiate(site, method, type_args) else { return Ok(None) };
         if !takes_self {
             let diagnostic =
                 Diagnostic::new(Code::UnknownMethod, name.site, format!("`{}` has no `self` parameter", method.key()));
             self.report(diagnostic.help(format!("call it as `{}(…)`", method.key())));
             return Ok(None);
         }
-        let self_type = instance.params.remove(0);
-        self.coerce_now(base, receiver, &self_type);
         Ok(Some(instance))
     }
 
     /// Finds how an interpolated value becomes text.
     pub(super) fn display(&mut self, part: ExprId) -> Result<(), Stuck> {
         let ty = self.subject(part)?;
-        if let Ty::Var(_) = ty {
+        if matches!(ty, Ty::Var(_)) || shows_itself(&ty) {
             self.need(part.into(), Need::Display, &ty);
         } else if ty != Ty::STRING && ty != Ty::NEVER {
             let name = Ident { name: Name::new_static(TO_STRING), site: part.into() };

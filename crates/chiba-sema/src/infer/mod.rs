@@ -8,17 +8,21 @@ mod coerce;
 mod continuation;
 mod control;
 mod deferred;
+mod discharge;
 mod expr;
 mod finish;
+mod generalise;
 mod group;
 mod literal;
 mod member;
 mod mismatch;
+mod oblige;
 mod operator;
 mod overload;
 mod pattern;
 mod prefixed;
 mod record;
+mod requests;
 mod sent;
 mod table;
 
@@ -32,7 +36,9 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use call::{CallParts, peel_type_args};
 pub(crate) use continuation::continuation_kind;
+pub(crate) use generalise::casts;
 pub(crate) use literal::constant;
+pub(crate) use member::{field_of, shows_itself};
 pub(crate) use sent::{Typed, holds_function};
 
 use self::deferred::Pending;
@@ -46,7 +52,7 @@ use crate::graph::{Group, group_of};
 use crate::items::{Dialect, Item, ItemId};
 use crate::names::{Resolution, Scope, resolution, scope};
 use crate::reads::Reader;
-use crate::ty::Ty;
+use crate::ty::{Requirement, Ty};
 
 /// The method that `${…}` calls.
 pub(crate) const TO_STRING: &str = "to_string";
@@ -58,6 +64,7 @@ pub(crate) struct Scheme {
     pub generics: Vec<Name>,
     pub params: Vec<Ty>,
     pub result: Ty,
+    pub requirements: Vec<Requirement>,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -71,6 +78,10 @@ pub(crate) struct Inference {
     pub coercions: FxHashMap<ExprId, Ty>,
     /// The `to_string` of each interpolated value whose type has a known head, as an index into `callees`.
     pub displays: FxHashMap<ExprId, usize>,
+    /// How each member or index of a type parameter is met.
+    pub witnesses: FxHashMap<ExprId, Ty>,
+    /// A tuple of witnesses for each value that is converted to a `dyn`.
+    pub packs: FxHashMap<ExprId, Ty>,
     /// The index of each constructor pattern's variant.
     pub variants: FxHashMap<PatId, usize>,
     pub callees: Vec<Callee>,
@@ -94,6 +105,8 @@ impl Hash for Inference {
             meanings,
             coercions,
             displays,
+            witnesses,
+            packs,
             variants,
             callees,
             statics,
@@ -104,6 +117,7 @@ impl Hash for Inference {
             problems,
         } = self;
         (scheme, expr_types, pat_types, InOrder(meanings), InOrder(coercions), InOrder(displays)).hash(state);
+        (InOrder(witnesses), InOrder(packs)).hash(state);
         (InOrder(variants), callees, statics, needs, matches, irrefutable, problems).hash(state);
         has_unions.hash(state);
     }
@@ -152,6 +166,7 @@ pub(crate) fn scheme<'db>(db: &'db dyn Db, item: Item<'db>) -> Scheme {
         generics: written.generics.clone(),
         params: written.params.iter().flatten().cloned().collect(),
         result: written.result.clone().unwrap_or(Ty::Error),
+        requirements: written.bounds.members.clone(),
     })
 }
 
@@ -200,6 +215,14 @@ struct Checker<'a, 'db> {
     awaited: FxHashMap<ExprId, Ty>,
     /// The callees that are members of the group, whose type arguments are known only at the end.
     member_calls: Vec<(usize, usize)>,
+    /// The requests of the callee at each path.
+    asked: FxHashMap<ExprId, Vec<usize>>,
+    /// The requests that are checked once their types are final.
+    late_requests: Vec<usize>,
+    /// The witness for which each of these callees stands.
+    method_witnesses: Vec<(Ty, usize)>,
+    /// The depth of the requests that are made now.
+    depth: u32,
     /// The result type of the nearest function or closure.
     result: Ty,
     /// Where that type is written.
@@ -238,6 +261,10 @@ impl<'a, 'db> Checker<'a, 'db> {
             pending: Vec::new(),
             awaited: FxHashMap::default(),
             member_calls: Vec::new(),
+            asked: FxHashMap::default(),
+            late_requests: Vec::new(),
+            method_witnesses: Vec::new(),
+            depth: 0,
             result: own.result.clone(),
             result_site: written_result(item.header(db)),
             safety: if scope.dialect == Dialect::Metal { Safety::Unsafe } else { Safety::Safe },
@@ -267,6 +294,7 @@ impl<'a, 'db> Checker<'a, 'db> {
             self.need(*site, *need, &ty);
         }
         for (&pattern, ty) in self.body.params.iter().zip(&self.own.params) {
+            self.require_written_bounds(pattern.into(), ty);
             self.bind_irrefutable(pattern, ty);
         }
         self.check_result(self.body.root);
@@ -288,7 +316,9 @@ impl<'a, 'db> Checker<'a, 'db> {
 
     fn annotation(&mut self, site: Site) -> Ty {
         let resolution = self.resolution;
-        resolution.types.get(&site).map_or(Ty::Error, |ty| self.import(ty))
+        let ty = resolution.types.get(&site).map_or(Ty::Error, |ty| self.import(ty));
+        self.require_written_bounds(site, &ty);
+        ty
     }
 
     fn namespace(&self) -> &'db str {

@@ -133,12 +133,16 @@ impl Checker<'_, '_> {
     fn integer_operands(&mut self, operands: impl IntoIterator<Item = ExprId>) {
         for operand in operands {
             let ty = self.infer(operand, None);
-            if self.table.is_unconstrained(&ty) {
-                let number = self.table.fresh(Kind::Number);
-                let _ = self.table.unify(&ty, &number);
-            }
-            self.need(operand.into(), Need::Index, &ty);
+            self.integer_operand(operand.into(), &ty);
         }
+    }
+
+    pub(super) fn integer_operand(&mut self, site: Site, ty: &Ty) {
+        if self.table.is_unconstrained(ty) {
+            let number = self.table.fresh(Kind::Number);
+            let _ = self.table.unify(ty, &number);
+        }
+        self.need(site, Need::Index, ty);
     }
 
     fn refuse_subject(&mut self, subject: ExprId, ty: &Ty, op: Operator, verb: &str) {

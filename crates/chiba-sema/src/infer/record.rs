@@ -40,7 +40,7 @@ impl<'db> Checker<'_, 'db> {
             },
             (None, Some(expected)) if self.can_be_built(expected) => expected.clone(),
             (None, _) => {
-                let plain = expected.filter(|ty| matches!(ty.head(), Some(Head::Record(_))));
+                let plain = expected.filter(|ty| matches!(ty.head(), Some(Head::Record(_))) || ty.is_dyn());
                 let infer_field = |(name, value): &(Ident, ExprId)| {
                     let expected = plain.and_then(|ty| self.find_field(ty, &name.name)).map(|(ty, _)| ty);
                     (name.name.clone(), self.part(*value, expected.as_ref()))
@@ -54,6 +54,7 @@ impl<'db> Checker<'_, 'db> {
 
     /// The type that each value of a literal must have, for it to be a `ty`.
     pub(super) fn field_types(&mut self, id: ExprId, ty: &Ty, fields: &[(Ident, ExprId)]) -> Vec<(ExprId, Ty)> {
+        self.require_type_bounds(id.into(), ty);
         let errors = self.out.problems.list.len();
         let types = fields.iter().map(|(name, value)| (*value, self.field(ty, name))).collect();
         // A misspelt field is not also a missing one.
@@ -126,6 +127,7 @@ impl<'db> Checker<'_, 'db> {
             let expected = self.field(nominal, &Ident { name, site: id.into() });
             let _ = self.demand(id.into(), actual, &expected);
         }
+        self.require_type_bounds(id.into(), nominal);
         self.out.coercions.insert(id, nominal.clone());
     }
 

@@ -7,6 +7,7 @@ use chiba_ir::{FloatType, IntType};
 use chiba_syntax::surface::Name;
 use rustc_hash::FxHashSet;
 
+use super::requests::Requests;
 use crate::ty::{MAX_TYPE_SIZE, Prim, Ty, VarId};
 
 /// What an unknown may become.
@@ -42,6 +43,7 @@ pub(super) struct Table {
     maybe_views: FxHashSet<VarId>,
     /// The unknowns of which something was learnt since this was last taken.
     pub changes: Vec<VarId>,
+    pub requests: Requests,
     /// The steps left to the current walk over a type.
     fuel: Cell<u32>,
     has_overflowed: Cell<bool>,
@@ -238,6 +240,13 @@ impl Table {
             _ => return,
         };
         self.set(var, Slot::Bound(Ty::Prim(default)));
+    }
+
+    /// Makes the type of a literal an unknown like any other, which gets no default.
+    pub fn forget_literal(&mut self, var: VarId) {
+        if let slot @ Slot::Open(Kind::Number | Kind::Float) = &mut self.slots[var.0 as usize] {
+            *slot = Slot::Open(Kind::Any);
+        }
     }
 
     pub fn apply_all_defaults(&mut self) {

@@ -11,6 +11,7 @@ mod packages;
 mod paths;
 pub(crate) mod prefixes;
 mod provisos;
+mod rows;
 mod types;
 
 use chiba_syntax::surface::Ident;

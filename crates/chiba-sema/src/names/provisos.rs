@@ -6,7 +6,7 @@ use super::TypeReader;
 use crate::checks::{AtomicRule, Need};
 use crate::diagnostic::Problems;
 use crate::items::ItemId;
-use crate::ty::{Head, Ty};
+use crate::ty::{Head, Known, Ty};
 
 impl TypeReader<'_, '_> {
     /// On a function type `send` is part of the type. On any other it is a demand. `!send` demands nothing.
@@ -15,6 +15,7 @@ impl TypeReader<'_, '_> {
             SendMark::NotSend(_) => ty.unmarked().clone(),
             SendMark::Send(_) if ty.args_of(&Head::Function).is_some() => Ty::app(Head::Send, vec![ty]),
             SendMark::Send(site) => {
+                let ty = if ty.is_dyn() { with_sent_functions(&ty) } else { ty };
                 self.problems.require(site, Need::Send, &ty);
                 ty
             }
@@ -38,6 +39,15 @@ impl TypeReader<'_, '_> {
             self.problems.require(site, *need, &ty.substitute(args));
         }
     }
+}
+
+/// A `dyn` holds its value only through its function members, so those carry the mark.
+fn with_sent_functions(ty: &Ty) -> Ty {
+    let mark = |(name, member): (&surface::Name, &Ty)| {
+        let is_function = member.args_of(&Head::Function).is_some();
+        (name.clone(), if is_function { Ty::app(Head::Send, vec![member.clone()]) } else { member.clone() })
+    };
+    Known::Dyn.ty(vec![Ty::record(ty.args()[0].fields().map(mark).collect())])
 }
 
 fn send_bounds(bounds: &[Bound]) -> impl Iterator<Item = Site> {

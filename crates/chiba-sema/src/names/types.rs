@@ -3,7 +3,7 @@
 use chiba_ir::ContinuationKind;
 use chiba_syntax::surface::{FunctionKind, Ident, Integrity, ItemKind, Name, Site, TypeExpr, TypeKind};
 
-use super::{Binding, Lookup, Want, dotted};
+use super::{Binding, Bounds, Lookup, Want, dotted};
 use crate::diagnostic::{Code, Diagnostic, Problems, counted};
 use crate::items::ItemId;
 use crate::ty::{Head, MAX_TYPE_SIZE, Ty, VarId};
@@ -16,23 +16,34 @@ pub(crate) struct TypeReader<'a, 'db> {
 }
 
 /// The state of one written type's expansion.
-struct Expansion {
+pub(super) struct Expansion {
     /// The aliases being expanded, outermost first.
     aliases: Vec<ItemId>,
     fuel: u32,
     /// The outermost alias was met again.
     is_cyclic: bool,
+    /// The type parameters for which rows in short form stand.
+    pub rows: Vec<(Site, Ty)>,
+    /// The name that each row around the type gives to the whole, outermost first.
+    pub wholes: Vec<(Name, Ty)>,
 }
 
 impl Expansion {
     fn new(aliases: Vec<ItemId>) -> Self {
-        Self { aliases, fuel: MAX_TYPE_SIZE, is_cyclic: false }
+        Self { aliases, fuel: MAX_TYPE_SIZE, is_cyclic: false, rows: Vec::new(), wholes: Vec::new() }
+    }
+
+    pub fn among(bounds: &Bounds) -> Self {
+        Self { rows: bounds.rows.clone(), ..Self::new(Vec::new()) }
     }
 }
 
 impl TypeReader<'_, '_> {
     pub fn read(&mut self, written: &TypeExpr) -> Ty {
-        let mut expansion = Expansion::new(Vec::new());
+        self.read_within(written, Expansion::new(Vec::new()))
+    }
+
+    pub(super) fn read_within(&mut self, written: &TypeExpr, mut expansion: Expansion) -> Ty {
         let ty = self.expand(written, &mut expansion);
         self.finish(ty, &expansion, written.site)
     }
@@ -97,42 +108,38 @@ impl TypeReader<'_, '_> {
         ty
     }
 
-    fn expand(&mut self, written: &TypeExpr, expansion: &mut Expansion) -> Ty {
+    pub(super) fn expand(&mut self, written: &TypeExpr, expansion: &mut Expansion) -> Ty {
         let Some(fuel) = expansion.fuel.checked_sub(1) else { return Ty::Error };
         expansion.fuel = fuel;
         let mut all = |this: &mut Self, parts: &[TypeExpr]| -> Vec<Ty> {
             parts.iter().map(|part| this.expand(part, expansion)).collect()
         };
-        let what = match &written.kind {
-            TypeKind::Missing => return Ty::Error,
-            TypeKind::Atom(name) => return Ty::app(Head::Atom(name.clone()), Vec::new()),
-            TypeKind::Tuple(parts) => return Ty::app(Head::Tuple, all(self, parts)),
+        match &written.kind {
+            TypeKind::Missing => Ty::Error,
+            TypeKind::Atom(name) => Ty::app(Head::Atom(name.clone()), Vec::new()),
+            TypeKind::Tuple(parts) => Ty::app(Head::Tuple, all(self, parts)),
             TypeKind::Function { kind: FunctionKind::Plain, params, result } => {
-                return Ty::function(all(self, params), self.expand(result, expansion));
+                Ty::function(all(self, params), self.expand(result, expansion))
             }
             TypeKind::Record(fields) => {
                 self.problems.reject_repeats(Code::DuplicateField, "field", fields.iter().map(|(name, _)| name));
-                return Ty::record(
-                    fields.iter().map(|(name, ty)| (name.name.clone(), self.expand(ty, expansion))).collect(),
-                );
+                Ty::record(fields.iter().map(|(name, ty)| (name.name.clone(), self.expand(ty, expansion))).collect())
             }
             TypeKind::Path { path, args } => {
                 let args = all(self, args);
-                return self.expand_path(path, args, expansion);
+                self.expand_path(path, args, expansion)
             }
             TypeKind::Function { kind, params, result } => {
                 let (params, answer) = (all(self, params), self.expand(result, expansion));
-                return self.continuation(*kind, params, answer, written.site);
+                self.continuation(*kind, params, answer, written.site)
             }
-            TypeKind::Row(_) => "row types",
-            TypeKind::Dyn(_) => "`dyn` types",
+            TypeKind::Row(_) => self.expand_row(written.site, expansion),
+            TypeKind::Dyn(bounds) => self.expand_dyn(bounds, expansion),
             TypeKind::Marked(inner, mark) => {
                 let ty = self.expand(inner, expansion);
-                return self.marked(ty, *mark);
+                self.marked(ty, *mark)
             }
-        };
-        self.problems.report(Diagnostic::unsupported(written.site, what));
-        Ty::Error
+        }
     }
 
     fn continuation(&mut self, kind: FunctionKind, mut params: Vec<Ty>, answer: Ty, site: Site) -> Ty {
@@ -147,7 +154,8 @@ impl TypeReader<'_, '_> {
 
     fn expand_path(&mut self, path: &[Ident], args: Vec<Ty>, expansion: &mut Expansion) -> Ty {
         let Some(last) = path.last() else { return Ty::Error };
-        if let Some(ty) = self.local_type(&last.name).filter(|_| path.len() == 1) {
+        let whole = expansion.wholes.iter().rev().find(|(name, _)| *name == last.name).map(|(_, ty)| ty.clone());
+        if let Some(ty) = whole.or_else(|| self.local_type(&last.name)).filter(|_| path.len() == 1) {
             return if self.has_arity(last, 0, args.len()) { ty } else { Ty::Error };
         }
         match self.binding(path) {
@@ -196,7 +204,9 @@ impl TypeReader<'_, '_> {
         // The alias reports its own problems.
         let mut inner = TypeReader { lookup, generics: &generics, self_type: None, problems: &mut Problems::default() };
         expansion.aliases.push(id.clone());
+        let outer = (std::mem::take(&mut expansion.rows), std::mem::take(&mut expansion.wholes));
         let expanded = inner.expand(target, expansion);
+        (expansion.rows, expansion.wholes) = outer;
         expansion.aliases.pop();
         self.inherit_provisos(name.site, inner.problems, &args);
         if expanded.size() > MAX_TYPE_SIZE {

@@ -1,12 +1,15 @@
 //! Types during checking: with parameters, unknowns and errors, which CIR's types cannot hold.
 
 mod cir;
+mod requirement;
 mod show;
 
 use std::sync::Arc;
 
 use chiba_ir::{self as ir, ContinuationKind, FloatType, IntType, Path};
 use chiba_syntax::surface::Name;
+
+pub(crate) use requirement::{Access, Requirement};
 
 use crate::items::ItemId;
 
@@ -76,10 +79,14 @@ pub(crate) enum Known {
     Vec,
     CStr,
     UnsafeRef,
+    /// It has no declaration. Its argument is the plain record of its members.
+    Dyn,
+    /// Among those members, the `dyn` itself.
+    Whole,
 }
 
 impl Known {
-    const ALL: [Self; 5] = [Self::Str, Self::Slice, Self::Vec, Self::CStr, Self::UnsafeRef];
+    const ALL: [Self; 7] = [Self::Str, Self::Slice, Self::Vec, Self::CStr, Self::UnsafeRef, Self::Dyn, Self::Whole];
 
     fn path(self) -> &'static str {
         match self {
@@ -88,6 +95,8 @@ impl Known {
             Self::Vec => "std.Vec",
             Self::CStr => "std.cstr",
             Self::UnsafeRef => "std.UnsafeRef",
+            Self::Dyn => "std.dyn",
+            Self::Whole => "std.self",
         }
     }
 
@@ -245,6 +254,15 @@ impl Ty {
 
     pub fn is_view(&self) -> bool {
         matches!(self.known(), Some(Known::Str | Known::Slice))
+    }
+
+    /// What an index gives, for the types that need no method for it.
+    pub fn element(&self) -> Option<Ty> {
+        match self.known() {
+            _ if self.is_text() => Some(Ty::Prim(Prim::Int(IntType::U8))),
+            Some(Known::Slice | Known::Vec) => self.args().first().cloned(),
+            _ => self.args_of(&Head::Array)?.first().cloned(),
+        }
     }
 
     /// The wider type for which this one passes: a view of a string or an array, `Symbol` for an atom, or a function

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use chiba_syntax::surface::Name;
 
-use super::{Head, Ty};
+use super::{Head, Known, Ty};
 
 impl Ty {
     /// The type as source would spell it, with the given names for its parameters.
@@ -57,6 +57,11 @@ impl Ty {
                 let (params, result) = app.args.split_at(app.args.len() - 1);
                 list(text, "(", params, &[], ") => ");
                 result[0].write(text, leaf);
+            }
+            Head::Named(_) if self.known() == Some(Known::Whole) => text.push('r'),
+            Head::Named(_) if self.is_dyn() => {
+                let names: Vec<Name> = app.args[0].fields().map(|(name, _)| name.clone()).collect();
+                list(text, "dyn {r | ", app.args[0].args(), &names, "}");
             }
             Head::Named(id) if app.args.is_empty() => text.push_str(id.key()),
             Head::Named(id) => list(text, &format!("{}[", id.key()), &app.args, &[], "]"),
