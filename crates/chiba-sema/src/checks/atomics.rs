@@ -8,6 +8,9 @@ use crate::ty::{Head, Prim, Ty};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum AtomicRule {
     Content,
+    /// On the content, as is the next.
+    Arithmetic,
+    Bitwise,
     AnyOrdering,
     Load,
     Store,
@@ -48,6 +51,8 @@ impl AtomicRule {
     pub fn on(id: &ItemId) -> Option<Self> {
         Some(match id.path().as_str() {
             "std.Atomic" => Self::Content,
+            "std.Counter" => Self::Arithmetic,
+            "std.Flags" => Self::Bitwise,
             "std.AnyOrdering" => Self::AnyOrdering,
             "std.LoadOrdering" => Self::Load,
             "std.StoreOrdering" => Self::Store,
@@ -77,6 +82,11 @@ impl AtomicRule {
             (Self::Content, ..) => {
                 Some(format!("an `Atomic` holds an `i32`, `i64`, `usize`, `bool` or `Ptr[T]`, not `{}`", show(ty)))
             }
+            (Self::Arithmetic, Head::Ptr | Head::Prim(Prim::Bool), _) => {
+                Some(format!("atomic arithmetic is for integers, not `{}`", show(ty)))
+            }
+            (Self::Bitwise, Head::Ptr, _) => Some("an atomic pointer can only be loaded, stored or exchanged".into()),
+            (Self::Arithmetic | Self::Bitwise, ..) => None,
             (_, _, None) => {
                 Some(format!("expected `Relaxed`, `Acquire`, `Release`, `AcqRel` or `SeqCst`, found `{}`", show(ty)))
             }

@@ -21,7 +21,6 @@ pub(crate) use bridge::{fitting_variants, tag_of};
 pub use entry::choose_entry;
 pub(crate) use entry::{MAIN, entry_candidate};
 pub(crate) use needs::{Need, Obligation, Prover, display_method, obligations};
-pub(crate) use operators::operator_method;
 pub(crate) use send::mark_of;
 pub use statics::initialisation_order;
 pub(crate) use statics::static_dependencies;

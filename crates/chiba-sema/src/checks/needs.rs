@@ -219,6 +219,11 @@ impl<'a, 'db> Prover<'a, 'db> {
         Self { source: TypeSource::Cir, ..Self::new(reader) }
     }
 
+    /// A declared type, with no more detail than the types that are being proved.
+    pub(super) fn comparable(&self, declared: &Ty) -> Ty {
+        if self.source == TypeSource::Cir { declared.erased() } else { declared.clone() }
+    }
+
     /// Gives the need and the part of the type that is at fault, if one is.
     pub fn refute(&mut self, need: Need, ty: &Ty) -> Option<Fault> {
         let app = match ty {

@@ -10,36 +10,6 @@ use crate::operators::Operator;
 use crate::reads::Reader;
 use crate::ty::{Head, Known, Prim, Ty};
 
-/// The method that an operator calls on these operands, with its type arguments. It gives a `bool` for a
-/// comparison, and else the type of the first operand.
-pub(crate) fn operator_method<'db>(
-    reader: &Reader<'db>,
-    op: Operator,
-    operands: &[Ty],
-) -> Option<(Item<'db>, Vec<Ty>)> {
-    let subject = operands.first()?;
-    let result = if op.is_comparison() { &Ty::BOOL } else { subject };
-    own_methods(reader, op, subject).find_map(|id| {
-        let item = reader.item(id).filter(|&item| reader.signature(item).takes_self)?;
-        let scheme = reader.scheme(item);
-        let mut bound = vec![None; scheme.generics.len()];
-        let mut pairs = scheme.params.iter().zip(operands).chain([(&scheme.result, result)]);
-        let fits = scheme.params.len() == operands.len()
-            && pairs.all(|(written, actual)| written.has_error() || written.matches(actual, &mut bound));
-        Some((item, fits.then(|| complete_type_args(reader, scheme, bound))??))
-    })
-}
-
-fn own_methods<'db>(reader: &Reader<'db>, op: Operator, ty: &Ty) -> impl Iterator<Item = &'db ItemId> {
-    let methods = ty.named().filter(|id| !id.is_prelude()).and_then(|id| {
-        let table = reader.methods(id.namespace())?;
-        Some(table.get(&Head::Named(id.clone()), op.method()))
-    });
-    let applies = |receiver: &Ty| receiver.overlaps(ty);
-    let methods = methods.into_iter().flatten();
-    methods.filter(move |it| it.visibility == Visibility::Public && applies(&it.receiver)).map(|it| &it.id)
-}
-
 pub(super) fn is_built_in(op: Operator, prim: Prim) -> bool {
     use Operator::{Add, BitAnd, BitOr, BitXor, Div, Lt, Mul, Neg, Not, Rem, Sub};
     match prim {
@@ -71,15 +41,41 @@ pub(super) fn refusal(op: Operator, operands: &[Ty], show: &dyn Fn(&Ty) -> Strin
     }
 }
 
-impl Prover<'_, '_> {
+impl<'db> Prover<'_, 'db> {
+    /// The method that an operator calls on these operands, with its type arguments. It gives a `bool` for a
+    /// comparison, and else the type of the first operand.
+    pub fn operator_method(&self, op: Operator, operands: &[Ty]) -> Option<(Item<'db>, Vec<Ty>)> {
+        let (reader, subject) = (self.reader, operands.first()?);
+        let result = if op.is_comparison() { &Ty::BOOL } else { subject };
+        self.own_methods(op, subject).find_map(|id| {
+            let item = reader.item(id).filter(|&item| reader.signature(item).takes_self)?;
+            let scheme = reader.scheme(item);
+            let mut bound = vec![None; scheme.generics.len()];
+            let mut pairs = scheme.params.iter().zip(operands).chain([(&scheme.result, result)]);
+            let fits = scheme.params.len() == operands.len()
+                && pairs.all(|(own, actual)| own.has_error() || self.comparable(own).matches(actual, &mut bound));
+            Some((item, fits.then(|| complete_type_args(reader, scheme, bound))??))
+        })
+    }
+
+    fn own_methods(&self, op: Operator, ty: &Ty) -> impl Iterator<Item = &'db ItemId> {
+        let methods = ty.named().filter(|id| !id.is_prelude()).and_then(|id| {
+            let table = self.reader.methods(id.namespace())?;
+            Some(table.get(&Head::Named(id.clone()), op.method()))
+        });
+        let public = methods.into_iter().flatten().filter(|it| it.visibility == Visibility::Public);
+        public.filter(move |it| self.comparable(&it.receiver).overlaps(ty)).map(|it| &it.id)
+    }
+
     /// Whether `==` on the type is not by structure.
     pub(super) fn has_own_equality(&self, ty: &Ty) -> bool {
-        own_methods(self.reader, Operator::Eq, ty).next().is_some()
+        self.own_methods(Operator::Eq, ty).next().is_some()
     }
 
     /// The outer `None` says that there is no such method.
     pub(super) fn refute_call(&mut self, op: Operator, operands: &[Ty]) -> Option<Option<Fault>> {
-        let (method, args) = operator_method(self.reader, op, operands)?;
+        let operands: Vec<Ty> = operands.iter().map(|ty| self.comparable(ty)).collect();
+        let (method, args) = self.operator_method(op, &operands)?;
         Some(self.refute_use(method, &args))
     }
 

@@ -13,7 +13,7 @@ use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::library;
-use crate::checks::{Prover, display_method, operator_method};
+use crate::checks::{Prover, display_method};
 use crate::db::{Db, Unit};
 use crate::declared::{Convention, Shape};
 use crate::diagnostic::Health;
@@ -245,7 +245,8 @@ fn display<'db>(db: &'db dyn Db, probe: TypeProbe<'db>) -> Option<Symbol> {
 #[salsa::tracked]
 fn operator<'db>(db: &'db dyn Db, probe: OperatorProbe<'db>) -> Option<Symbol> {
     let reader = Reader::new(db, Owner::Unit(probe.asker(db)));
-    instance_symbol(db, operator_method(&reader, probe.op(db), checked_type(&reader, probe.operands(db))?.args())?)
+    let operands = checked_type(&reader, probe.operands(db))?;
+    instance_symbol(db, Prover::for_instance(&reader).operator_method(probe.op(db), operands.args())?)
 }
 
 fn instance_symbol<'db>(db: &'db dyn Db, (method, args): (Item<'db>, Vec<Ty>)) -> Option<Symbol> {

@@ -40,9 +40,8 @@ pub(super) struct Pending {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Pressure {
     None,
-    /// An operator's operands have one type.
-    Operator,
-    /// A literal has its default type.
+    /// A literal has its default type, or an operator's operands have one type. These go in the order of the text,
+    /// so that in `2.metres() * 1.5` the call is settled first.
     Literal,
     /// What is read or assigned is a `Ref`.
     Cell,
@@ -183,7 +182,7 @@ impl Checker<'_, '_> {
         match task {
             Task::Display(_) | Task::Bridge(..) => Pressure::Display,
             _ if !self.table.is_unconstrained(subject) => Pressure::Literal,
-            Task::Operator(_) => Pressure::Operator,
+            Task::Operator(_) => Pressure::Literal,
             Task::Operation(id) if self.works_on_cell(*id, subject) => Pressure::Cell,
             Task::Coercion(id) if self.awaited.get(id).is_some_and(|ty| self.table.is_unconstrained(ty)) => {
                 Pressure::Owner

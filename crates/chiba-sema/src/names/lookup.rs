@@ -7,7 +7,7 @@ use super::imports::{Imported, Scope, namespace_spellings};
 use super::members::{Binding, Want, members};
 use super::packages::check_dependency;
 use crate::diagnostic::{Code, Diagnostic, Problems};
-use crate::items::{Class, Constructor, Declared, Dialect};
+use crate::items::{Constructor, Dialect};
 use crate::reads::Reader;
 use crate::ty::{Head, Known};
 
@@ -124,7 +124,7 @@ impl Lookup<'_, '_> {
         };
         let starts: Vec<String> = match &found {
             Some(Binding::Namespace(name)) => vec![name.to_string()],
-            None | Some(Binding::Item(Declared { class: Class::Function, .. })) if path.len() > 1 => {
+            found if path.len() > 1 && found.as_ref().is_none_or(Binding::yields_to_namespace) => {
                 let inner = self.scope.layers.iter().map(|(namespace, _)| format!("{namespace}.{}", first.name));
                 inner.chain([first.name.to_string()]).collect()
             }

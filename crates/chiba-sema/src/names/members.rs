@@ -3,6 +3,7 @@
 use chiba_syntax::surface::{Name, Visibility};
 
 use super::imports::{constructor_of, find_data_type, find_namespace};
+use crate::checks::is_ordering;
 use crate::items::{Class, Constructor, Declared};
 use crate::reads::Reader;
 use crate::ty::Head;
@@ -37,6 +38,19 @@ impl Binding {
 
     pub fn is_type(&self) -> bool {
         matches!(self, Self::Builtin(_) | Self::Item(Declared { class: Class::Type, .. }))
+    }
+
+    /// Whether a namespace of the same name comes first before a dot. It does for the prelude's rarer names, which
+    /// programs are likely to want for their own.
+    pub(super) fn yields_to_namespace(&self) -> bool {
+        match self {
+            Self::Item(Declared { id, class, .. }) => {
+                *class == Class::Function || matches!(id.path().as_str(), "std.Range" | "std.Atomic")
+            }
+            Self::Constructor(constructor) => is_ordering(&constructor.ty),
+            Self::Builtin(head) => *head == Head::Tuple,
+            Self::Namespace(_) => false,
+        }
     }
 
     /// Lower is better; `None` is no use.

@@ -39,6 +39,15 @@ impl Ty {
         })
     }
 
+    /// The type as it comes back from CIR, which has no `send` marks and no types of single atoms.
+    pub fn erased(&self) -> Ty {
+        match self.unmarked() {
+            Ty::App(app) if matches!(app.head, Head::Atom(_)) => Ty::SYMBOL,
+            Ty::App(app) => Ty::app(app.head.clone(), app.args.iter().map(Ty::erased).collect()),
+            leaf => leaf.clone(),
+        }
+    }
+
     /// The reverse of [`to_ir`](Self::to_ir). `named` finds the declared type with a path and so many parameters.
     pub fn from_ir(ty: &ir::Type, named: &impl Fn(&Path, usize) -> Option<ItemId>) -> Option<Ty> {
         let apply = |head, parts: &mut dyn Iterator<Item = &ir::Type>| {
