@@ -12,6 +12,7 @@ mod operators;
 mod send;
 mod statics;
 mod usefulness;
+mod uses;
 mod witnesses;
 
 use chiba_syntax::surface::{Integrity, ItemKind};
@@ -20,10 +21,11 @@ pub(crate) use atomics::{AtomicRule, is_ordering};
 pub(crate) use bridge::{fitting_variants, tag_of};
 pub use entry::choose_entry;
 pub(crate) use entry::{MAIN, entry_candidate};
-pub(crate) use needs::{Need, Obligation, Prover, display_method, obligations};
+pub(crate) use needs::{Need, Prover, display_method};
 pub(crate) use send::mark_of;
 pub use statics::initialisation_order;
 pub(crate) use statics::static_dependencies;
+pub(crate) use uses::{Obligation, obligations};
 
 use crate::db::Db;
 use crate::declared::{signature, type_def};
@@ -70,7 +72,7 @@ pub(crate) fn verdict<'db>(db: &'db dyn Db, item: Item<'db>) -> Verdict {
     prefixes::check_marks(item.header(db), &mut verdict.problems);
     if !is_definition(db, item) {
         verdict.problems.absorb(&type_def(db, item).problems);
-        needs::check_type(db, item, &mut verdict.problems);
+        uses::check_type(db, item, &mut verdict.problems);
         export::check(db, item, &mut verdict.problems);
         return verdict;
     }
@@ -87,7 +89,7 @@ pub(crate) fn verdict<'db>(db: &'db dyn Db, item: Item<'db>) -> Verdict {
         continuations::check(db, item, body, inference, &mut verdict.problems);
         exhaustive::check(&reader, body, inference, &mut verdict.problems);
         verdict.implied_callees =
-            needs::check(&reader, item, body, inference, &scheme(db, item).generics, &mut verdict.problems);
+            uses::check(&reader, item, body, inference, &scheme(db, item).generics, &mut verdict.problems);
     }
     check_static(db, item, &mut verdict.problems);
     export::check(db, item, &mut verdict.problems);
