@@ -122,6 +122,8 @@ pub enum Linkage {
     Public,
     /// Its own unit. The name is only for debuggers.
     Local,
+    /// As `Local`, and it keeps every register. It gives nothing, takes one integer, and is only called directly.
+    Preserving,
 }
 
 /// A run of instructions with one way in and one terminator.

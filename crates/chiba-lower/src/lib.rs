@@ -11,4 +11,4 @@ mod to_lir;
 
 pub use entry::entry_unit;
 pub use to_bir::{LowerError, to_bir};
-pub use to_lir::to_lir;
+pub use to_lir::{HeapAccess, to_lir};

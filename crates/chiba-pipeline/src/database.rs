@@ -7,6 +7,7 @@ use std::time::Duration;
 use chiba_cache::Store;
 use chiba_digest::Digest;
 use chiba_ir::{Path, Symbol, Type};
+use chiba_lower::HeapAccess;
 use chiba_native::OptLevel;
 use chiba_plugin::{Args, Build, Hook, Plugin, Scope};
 use chiba_sema::{Package, Unit, World};
@@ -48,6 +49,8 @@ pub(crate) struct Shared {
 pub(crate) struct Options {
     #[returns(copy)]
     pub opt_level: OptLevel,
+    #[returns(copy)]
+    pub heap: HeapAccess,
     /// Also that of the prelude, of generated code and of the sources that plugins ship.
     #[returns(copy)]
     pub root: Lane,
@@ -156,7 +159,7 @@ impl Database {
         let db = Self { storage: salsa::Storage::default(), shared: Arc::default() };
         db.shared.get_or_init(|| Shared {
             world: World::new(&db),
-            options: Options::new(&db, OptLevel::None, Lane::empty(&db), Vec::new(), None),
+            options: Options::new(&db, OptLevel::None, HeapAccess::Calls, Lane::empty(&db), Vec::new(), None),
             observer,
             cache,
             units: DashMap::default(),

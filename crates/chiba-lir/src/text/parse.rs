@@ -268,6 +268,7 @@ fn linkage(word: &str) -> Option<Linkage> {
     match word {
         "public" => Some(Linkage::Public),
         "local" => Some(Linkage::Local),
+        "preserving" => Some(Linkage::Preserving),
         _ => None,
     }
 }

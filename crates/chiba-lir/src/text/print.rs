@@ -43,6 +43,7 @@ impl Unit {
         let linkage = match function.linkage {
             Linkage::Public => "public",
             Linkage::Local => "local",
+            Linkage::Preserving => "preserving",
         };
         write!(f, "{linkage} {}", name(&function.name))?;
         if let Some(result) = function.result {

@@ -49,6 +49,14 @@ impl Builder {
         // Such a block ends the program, nearly always with a trap.
         let is_cold = terminator == Terminator::Unreachable && !self.blocks.is_empty();
         let heat = if is_cold { Heat::Cold } else { Heat::Normal };
+        self.end_block_as(heat, terminator);
+    }
+
+    pub fn end_cold_block(&mut self, terminator: Terminator) {
+        self.end_block_as(Heat::Cold, terminator);
+    }
+
+    fn end_block_as(&mut self, heat: Heat, terminator: Terminator) {
         let (params, insts) = (self.params.drain(..).collect(), self.insts.drain(..).collect());
         self.blocks.push(Block { heat, params, insts, terminator });
     }

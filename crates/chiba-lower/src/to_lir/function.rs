@@ -1,28 +1,34 @@
 //! Lowering the blocks of one function, and choosing what each instruction becomes.
 
 use chiba_ir::bir::memory::{ARRAY_CAPACITY_OFFSET, ARRAY_DATA_OFFSET, ARRAY_LEN_OFFSET, Holder, Placements};
-use chiba_ir::bir::{self, Const, Helper, Op, Value};
+use chiba_ir::bir::{self, Const, Op, Value};
 use chiba_lir::{self as lir, BinaryOp, BlockId, Conversion, Inst, Reg, Symbol, Terminator, Type};
+use chiba_optimise::Primitive;
 use rustc_hash::FxHashMap;
 
 use super::builder::Builder;
 use super::symbols::{Symbols, link_name};
-use super::{Operand, machine_type};
+use super::{HeapAccess, Operand, machine_type};
 
 pub struct FunctionLowering<'a, 's> {
     pub function: &'a bir::Function,
     pub symbols: &'s mut Symbols<'a>,
+    pub heap: HeapAccess,
+    /// It computes with floats, whose registers no ordinary call keeps.
+    pub has_floats: bool,
     pub out: Builder,
     pub placements: Placements,
     operands: FxHashMap<Value, Operand>,
 }
 
 impl<'a, 's> FunctionLowering<'a, 's> {
-    pub fn lower(function: &'a bir::Function, symbols: &'s mut Symbols<'a>) -> lir::Function {
+    pub fn lower(function: &'a bir::Function, symbols: &'s mut Symbols<'a>, heap: HeapAccess) -> lir::Function {
         let values = function.blocks.iter().map(|block| block.params.len() + block.insts.len()).sum();
         let operands = FxHashMap::with_capacity_and_hasher(values, Default::default());
+        let computes_float = |inst: &bir::Inst| matches!((&inst.op, inst.result), (Op::Binary(..), Some((_, bir::Type::Float(_)))));
+        let has_floats = heap == HeapAccess::Inline && function.insts().any(computes_float);
         let out = Builder::new(function.blocks.len());
-        let mut lowering = Self { function, symbols, out, placements: Placements::default(), operands };
+        let mut lowering = Self { function, symbols, heap, has_floats, out, placements: Placements::default(), operands };
         for id in reverse_postorder(&function.blocks) {
             lowering.block(id);
         }
@@ -72,6 +78,9 @@ impl<'a, 's> FunctionLowering<'a, 's> {
             Op::Cast(operand) => Some(self.cast(self.operand(operand), result?)),
             Op::Bitcast(operand) => {
                 Some(self.out.value(Inst::Convert(Conversion::Bitcast, machine_type(result?), self.reg(operand))))
+            }
+            Op::Call { ref callee, ref args } if let Some(primitive) = Primitive::of(callee) && !self.symbols.knows(callee) => {
+                self.primitive(primitive, args)
             }
             Op::Call { ref callee, ref args } => {
                 let call = self.direct_call(callee, args);
@@ -125,8 +134,8 @@ impl<'a, 's> FunctionLowering<'a, 's> {
                 self.check_stack();
                 None
             }
-            Op::Retain(object) => self.call_helper(Helper::Retain, &[self.reg(object)]),
-            Op::Release(object) => self.call_helper(Helper::Release, &[self.reg(object)]),
+            Op::Retain(object) => { self.retain(self.reg(object)); None }
+            Op::Release(object) => { self.release(self.reg(object)); None }
             _ => unreachable!("unknown BIR operation {op:?}"),
         }
     }

@@ -4,7 +4,9 @@ mod arithmetic;
 mod builder;
 mod calls;
 mod casts;
+mod detours;
 mod function;
+mod heap;
 mod objects;
 mod symbols;
 
@@ -14,10 +16,19 @@ use chiba_lir as lir;
 use function::FunctionLowering;
 use symbols::Symbols;
 
-/// Lowers a unit that passes its verifier. A function's link name is the text of its symbol.
-pub fn to_lir(unit: &bir::Unit) -> lir::Unit {
+/// How generated code counts and allocates objects.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum HeapAccess {
+    /// The run-time library does it all, which is the least code, and lets the checking allocator see each step.
+    Calls,
+    /// The common cases are in line. The program must have the fast allocator.
+    Inline,
+}
+
+/// Lowers a unit that passes its verifier, or what the optimiser made of one. A function's link name is the text of its symbol.
+pub fn to_lir(unit: &bir::Unit, heap: HeapAccess) -> lir::Unit {
     let mut symbols = Symbols::new(unit);
-    let functions = unit.functions.iter().map(|function| FunctionLowering::lower(function, &mut symbols)).collect();
+    let functions = unit.functions.iter().map(|function| FunctionLowering::lower(function, &mut symbols, heap)).collect();
     symbols.into_unit(functions)
 }
 

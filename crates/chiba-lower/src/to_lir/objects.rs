@@ -1,6 +1,6 @@
 //! Objects, closures and arrays, laid out as [`memory`] says.
 
-use chiba_ir::bir::memory::{self, Holder};
+use chiba_ir::bir::memory::{self, Holder, Placement};
 use chiba_ir::bir::{self, Helper, Shape, Value};
 use chiba_lir::{BinaryOp, Conversion, Inst, Reg, Symbol, Target, Terminator, Type};
 
@@ -10,14 +10,20 @@ use super::symbols::CODE_MARK;
 
 impl<'a> FunctionLowering<'a, '_> {
     pub fn new_object(&mut self, holder: Holder, tag: u16, fields: &[Value]) -> Reg {
-        let shape: Vec<_> = fields.iter().map(|&field| self.operand(field).ty).collect();
-        let placement = holder.place(&shape);
-        let args = [self.out.int(Type::I64, placement.bytes), self.out.int(Type::I32, placement.header(tag))];
-        let object = self.call_allocator(Helper::Alloc, &args);
-        for (&field, offset) in fields.iter().zip(placement.offsets) {
+        let placement = holder.place(&self.shape_of(fields));
+        let object = self.allocate(&placement, tag);
+        self.write_fields(object, &placement, fields);
+        object
+    }
+
+    pub fn shape_of(&self, fields: &[Value]) -> Vec<bir::Type> {
+        fields.iter().map(|&field| self.operand(field).ty).collect()
+    }
+
+    pub fn write_fields(&mut self, object: Reg, placement: &Placement, fields: &[Value]) {
+        for (&field, &offset) in fields.iter().zip(&placement.offsets) {
             self.out.store(object, offset, self.reg(field));
         }
-        object
     }
 
     pub fn new_closure(&mut self, function: &'a chiba_ir::Symbol, captures: &[Value]) -> Reg {

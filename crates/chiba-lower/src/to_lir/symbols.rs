@@ -8,6 +8,8 @@ use chiba_ir::{IntType, Path};
 use chiba_lir::{Access, Data, DataId, Function, FunctionId, Import, ImportId, LinkName, Relocation, Symbol, Unit};
 use rustc_hash::FxHashMap;
 
+use super::detours::Detour;
+
 /// Added to the address of a closure's code, so that it passes for an immediate.
 pub const CODE_MARK: i32 = 1;
 
@@ -36,6 +38,9 @@ pub struct Symbols<'a> {
     imports: Vec<Import>,
     data_ids: FxHashMap<DataKey<'a>, DataId>,
     data: Vec<Data>,
+    /// They follow the unit's own functions.
+    detours: Vec<Detour>,
+    own_functions: usize,
 }
 
 impl<'a> Symbols<'a> {
@@ -47,11 +52,26 @@ impl<'a> Symbols<'a> {
             imports: Vec::new(),
             data_ids: FxHashMap::default(),
             data: Vec::new(),
+            detours: Vec::new(),
+            own_functions: unit.functions.len(),
         }
     }
 
-    pub fn into_unit(self, functions: Box<[Function]>) -> Unit {
-        Unit { imports: self.imports.into(), data: self.data.into(), functions }
+    pub fn into_unit(mut self, mut functions: Vec<Function>) -> Unit {
+        functions.extend(std::mem::take(&mut self.detours).into_iter().map(|detour| detour.function(&mut self)));
+        Unit { imports: self.imports.into(), data: self.data.into(), functions: functions.into() }
+    }
+
+    pub fn detour(&mut self, detour: Detour) -> Symbol {
+        let position = self.detours.iter().position(|&known| known == detour).unwrap_or_else(|| {
+            self.detours.push(detour);
+            self.detours.len() - 1
+        });
+        Symbol::Function(FunctionId((self.own_functions + position) as u32))
+    }
+
+    pub fn knows(&self, function: &chiba_ir::Symbol) -> bool {
+        self.functions.contains_key(function)
     }
 
     pub fn function(&mut self, function: &'a chiba_ir::Symbol) -> Symbol {

@@ -1,6 +1,6 @@
 //! Calls and addresses, with the declarations that Cranelift wants for them.
 
-use chiba_lir::{Call, Callee, DataId, FunctionId, ImportId, Symbol, Type};
+use chiba_lir::{Call, Callee, DataId, Function, FunctionId, ImportId, Linkage, Symbol, Type};
 use cranelift_codegen::ir;
 use cranelift_codegen::ir::{
     AbiParam, ExtFuncData, ExternalName, FuncRef, GlobalValue, GlobalValueData, InstBuilder, SigRef, Signature,
@@ -71,7 +71,11 @@ impl Translator<'_> {
     }
 
     fn prepare(&mut self, call: &Call, result: Option<Type>) -> (Callee, SigRef, SmallVec<[Value; 8]>) {
-        let convention = if is_foreign(self.unit, call) { CallConv::SystemV } else { CallConv::Tail };
+        let convention = match call.callee {
+            Callee::Direct(Symbol::Function(id)) => convention_of(&self.unit.functions[id.index()]),
+            _ if is_foreign(self.unit, call) => CallConv::SystemV,
+            _ => CallConv::Tail,
+        };
         let (callee, passed) = callee_and_args(self.unit, call, |reg| {
             self.cursor.func.dfg.value_type(self.values[reg.index()]) == types::I64
         });
@@ -92,6 +96,10 @@ impl Translator<'_> {
             function.import_function(ExtFuncData { name, signature, colocated: true, patchable: false })
         })
     }
+}
+
+pub fn convention_of(function: &Function) -> CallConv {
+    if function.linkage == Linkage::Preserving { CallConv::PreserveAll } else { CallConv::Tail }
 }
 
 pub fn signature(call_conv: CallConv, params: impl Iterator<Item = ir::Type>, result: Option<Type>) -> Signature {

@@ -2,16 +2,18 @@
 
 mod arithmetic;
 mod calls;
+mod layout;
 mod switch;
 
 use chiba_lir::{self as lir, BlockId, Heat, Inst, Reg, Target, Terminator, Type};
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::{self, BlockArg, InstBuilder, MemFlagsData, TrapCode, types};
-use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::ir::condcodes::CondCode;
+use cranelift_codegen::ir::{self, BlockArg, InstBuilder, InstructionData, MemFlagsData, TrapCode, types};
 use smallvec::SmallVec;
 
 use calls::Declared;
 pub use calls::symbol_of;
+use layout::LoopDepths;
 
 const UNREACHABLE: TrapCode = TrapCode::unwrap_user(1);
 const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
@@ -19,7 +21,7 @@ const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
 /// Fills `out`, which must be empty.
 pub fn translate(unit: &lir::Unit, function: &lir::Function, out: &mut ir::Function) {
     let params = function.params().iter().map(|&ty| machine_type(ty));
-    out.signature = calls::signature(CallConv::Tail, params, function.result);
+    out.signature = calls::signature(calls::convention_of(function), params, function.result);
     for _ in &function.blocks {
         out.dfg.make_block();
     }
@@ -30,6 +32,7 @@ pub fn translate(unit: &lir::Unit, function: &lir::Function, out: &mut ir::Funct
         cursor: FuncCursor::new(out),
         values: Vec::with_capacity(registers),
         declared: Declared::default(),
+        depths: LoopDepths::of(function),
     };
     for (id, block) in (0..).map(BlockId).zip(&function.blocks) {
         translator.block(id, block);
@@ -43,6 +46,7 @@ struct Translator<'a> {
     /// By register.
     values: Vec<ir::Value>,
     declared: Declared,
+    depths: LoopDepths,
 }
 
 impl Translator<'_> {
@@ -92,14 +96,10 @@ impl Translator<'_> {
             }
             Terminator::Branch { condition, then, otherwise } => {
                 let condition = self.values[condition.index()];
-                let (then_args, otherwise_args) = (self.block_args(then), self.block_args(otherwise));
-                self.cursor.ins().brif(
-                    condition,
-                    label(then.block),
-                    &then_args,
-                    label(otherwise.block),
-                    &otherwise_args,
-                );
+                let inverse = self.depths.prefers(then.block, otherwise.block).then(|| self.inverse(condition)).flatten();
+                let (condition, taken, next) = inverse.map_or((condition, then, otherwise), |it| (it, otherwise, then));
+                let (taken_args, next_args) = (self.block_args(taken), self.block_args(next));
+                self.cursor.ins().brif(condition, label(taken.block), &taken_args, label(next.block), &next_args);
             }
             Terminator::Switch { value, cases, default } => {
                 switch::emit(&mut self.cursor, self.values[value.index()], cases, label(*default));
@@ -110,6 +110,16 @@ impl Translator<'_> {
             }
             Terminator::TailCall(call) => self.tail_call(call),
             Terminator::Unreachable => _ = self.cursor.ins().trap(UNREACHABLE),
+        }
+    }
+
+    /// The opposite of a comparison.
+    fn inverse(&mut self, condition: ir::Value) -> Option<ir::Value> {
+        let dfg = &self.cursor.func.dfg;
+        match dfg.insts[dfg.value_def(condition).inst()?] {
+            InstructionData::IntCompare { cond, args: [x, y], .. } => Some(self.cursor.ins().icmp(cond.complement(), x, y)),
+            InstructionData::FloatCompare { cond, args: [x, y], .. } => Some(self.cursor.ins().fcmp(cond.complement(), x, y)),
+            _ => None,
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use chiba_lower::HeapAccess;
 use chiba_native::OptLevel;
 use chiba_plugin::{Build, Hook, Source};
 use chiba_sema::{Conditions, Db as _, Package, Standing};
@@ -76,6 +77,9 @@ impl Packages {
         update!(db, settings, attributes / set_attributes, config.attributes.clone(), reach => Reach::Everything);
         let level = if config.optimization == Optimization::Release { OptLevel::Speed } else { OptLevel::None };
         update!(db, options, opt_level / set_opt_level, level, reach => Reach::Units);
+        let is_inline = level == OptLevel::Speed && config.allocator == Allocator::Fast;
+        let heap = if is_inline { HeapAccess::Inline } else { HeapAccess::Calls };
+        update!(db, options, heap / set_heap, heap, reach => Reach::Units);
 
         let prelude_features =
             Vec::from_iter((config.allocator == Allocator::Checked).then(|| CHECKED_ALLOCATOR.into()));

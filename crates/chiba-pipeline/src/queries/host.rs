@@ -177,7 +177,7 @@ impl Host for QueryHost<'_> {
 }
 
 /// Finds a symbol's unit, and makes the asker dirty whenever that is.
-fn read_unit(db: &dyn Db, asker: Unit, symbol: &Symbol) -> Unit {
+pub(super) fn read_unit(db: &dyn Db, asker: Unit, symbol: &Symbol) -> Unit {
     let unit = unit_of(db, symbol);
     // If the input is recycled, the symbol's unit must be looked up again, even though its answer is the same.
     unit.symbol(db);

@@ -13,6 +13,7 @@ mod host;
 mod judge;
 mod object;
 mod packed;
+mod release;
 mod stored;
 mod walk;
 
@@ -21,7 +22,7 @@ use std::sync::{Arc, Mutex};
 use chiba_ir::bir::{Helper, Op};
 use chiba_ir::cir::ExprKind;
 use chiba_ir::{Path, Symbol};
-use chiba_native::Code;
+use chiba_native::{Code, OptLevel};
 use chiba_plugin::Hook;
 use chiba_plugin::recording::Ir;
 use chiba_sema::{Plan, Role, Unit, UnitDeclarations};
@@ -240,9 +241,17 @@ fn uses<'db>(db: &'db dyn Db, version: Version<'db>) -> Uses {
     Uses { callees: callees_of(&ir).into(), statics: statics.into() }
 }
 
+/// The BIR that machine code is made from. In a release build it holds all that was inlined.
+fn final_bir<'db>(db: &'db dyn Db, version: Version<'db>) -> &'db Packed {
+    match db.shared().options.opt_level(db) {
+        OptLevel::None => version.ir(db),
+        OptLevel::Speed => release::optimised(db, version),
+    }
+}
+
 fn to_lir<'db>(db: &'db dyn Db, version: Version<'db>) -> chiba_lir::Unit {
-    let Ir::Bir(source) = version.ir(db).unpack() else { unreachable!("LIR is made from BIR") };
-    chiba_lower::to_lir(&source)
+    let Ir::Bir(source) = final_bir(db, version).unpack() else { unreachable!("LIR is made from BIR") };
+    chiba_lower::to_lir(&source, db.shared().options.heap(db))
 }
 
 /// LIR is large, quick to make and seldom wanted twice, so its first reader takes it away.
@@ -273,7 +282,7 @@ impl Compiled {
 #[salsa::tracked]
 pub(crate) fn code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Compiled, Arc<Fault>> {
     let level = db.shared().options.opt_level(db);
-    let key = Key::of(db, Kind::Code, || (version.ir(db).digest(), level));
+    let key = Key::of(db, Kind::Code, || (final_bir(db, version).digest(), level, db.shared().options.heap(db)));
     if let Some(recalled) = key.and_then(|key| Compiled::recall(db, key)) {
         return Ok(recalled);
     }
