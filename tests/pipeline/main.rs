@@ -17,6 +17,7 @@ mod outcomes;
 mod packages;
 mod random;
 mod recycling;
+mod release;
 mod remarks;
 mod requests;
 mod restarts;

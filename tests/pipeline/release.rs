@@ -35,7 +35,8 @@ fn an_edit_redoes_those_that_inlined_it_and_no_other_caller() {
 
 #[test]
 fn what_is_inlined_has_been_through_both_hooks() {
-    let mut project = release().with(HOOKS[0], [replacing("a", 10, 11)]).with(HOOKS[1], [replacing("b", 11, 12)]).built();
+    let mut project =
+        release().with(HOOKS[0], [replacing("a", 10, 11)]).with(HOOKS[1], [replacing("b", 11, 12)]).built();
     assert_eq!(project.run(), 34);
 }
 

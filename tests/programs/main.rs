@@ -35,13 +35,15 @@ struct Build {
     flags: &'static [&'static str],
 }
 
-/// The others are compared with the first.
+const CHECKED: &str = "--check-memory";
+
+/// The others are compared with the first. Only a release build without the checking allocator counts in line.
 const BUILDS: [Build; 5] = [
-    Build { manifest: &[], flags: &[] },
+    Build { manifest: &[], flags: &[CHECKED] },
     Build { manifest: &[], flags: &["--release"] },
-    Build { manifest: &[RULES, PLUGINS], flags: &["--release"] },
-    Build { manifest: &[], flags: &["--target=wasm"] },
-    Build { manifest: &[RULES, PLUGINS, WASM_PLUGIN, SMALL_STACK], flags: &["--target=wasm", "--release"] },
+    Build { manifest: &[RULES, PLUGINS], flags: &[CHECKED, "--release"] },
+    Build { manifest: &[], flags: &[CHECKED, "--target=wasm"] },
+    Build { manifest: &[RULES, PLUGINS, WASM_PLUGIN, SMALL_STACK], flags: &[CHECKED, "--target=wasm", "--release"] },
 ];
 
 #[derive(PartialEq)]
@@ -123,7 +125,7 @@ fn run(build: &Build, package: &Path) -> Result<Output, Failed> {
         fs::remove_dir_all(&target)?;
     }
     fs::write(package.join("chiba.toml"), build.manifest.concat())?;
-    let output = chiba().args(["run", "--check-memory"]).args(build.flags).arg(package).output()?;
+    let output = chiba().arg("run").args(build.flags).arg(package).output()?;
     if build.flags.contains(&"--target=wasm") {
         let mut files = WalkDir::new(target).into_iter().flatten().map(|entry| entry.into_path());
         let module = files.find(|path| path.extension().is_some_and(|ending| ending == "wasm"));

@@ -50,7 +50,10 @@ impl Body {
     /// Roughly, the instructions that it runs when it does not trap.
     pub fn size(&self) -> usize {
         let costs = |inst: &&Inst| !matches!(inst.op, Op::Const(_) | Op::Retain(_) | Op::Release(_));
-        self.blocks.iter().map(|block| if is_dead_end(block) { 1 } else { 1 + block.insts.iter().filter(costs).count() }).sum()
+        self.blocks
+            .iter()
+            .map(|block| if is_dead_end(block) { 1 } else { 1 + block.insts.iter().filter(costs).count() })
+            .sum()
     }
 
     /// For each value, whether a take defines it.

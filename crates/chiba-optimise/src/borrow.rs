@@ -28,7 +28,8 @@ impl Conventions {
             for Lifted { head, body } in functions {
                 let Some(old) = conventions.borrowing.get(&head.symbol) else { continue };
                 let wanted = conventions.wanted(body);
-                let decide = |(&(param, _), &old): (&(Value, Type), _)| if wanted[param.at()] { Ownership::Owned } else { old };
+                let decide =
+                    |(&(param, _), &old): (&(Value, Type), _)| if wanted[param.at()] { Ownership::Owned } else { old };
                 let new: Vec<Ownership> = body.blocks[0].params.iter().zip(old).map(decide).collect();
                 has_changed |= new != *old;
                 conventions.borrowing.insert(head.symbol.clone(), new);
@@ -90,7 +91,9 @@ pub fn reusable(body: &Body) -> FxHashSet<Value> {
     let made = |op: &Op| if let Op::New { fields, .. } = op { size_class(&body.shape_of(fields)) } else { None };
     let classes: FxHashSet<u32> = body.insts().filter_map(|inst| made(&inst.op)).collect();
     let read = |op: &Op| match op {
-        Op::Field { object, shape, .. } if !classes.is_empty() => classes.contains(&size_class(shape)?).then_some(*object),
+        Op::Field { object, shape, .. } if !classes.is_empty() => {
+            classes.contains(&size_class(shape)?).then_some(*object)
+        }
         _ => None,
     };
     body.insts().filter_map(|inst| read(&inst.op)).collect()
@@ -122,7 +125,8 @@ fn candidates(functions: &[Lifted]) -> FxHashMap<Symbol, Vec<Ownership>> {
         !in_tail_calls.contains(&head.symbol) && (walks_objects || called.contains(&head.symbol))
     };
     let at_best = |&(ty, owned): &(Type, Ownership)| if ty == Type::Object { Ownership::Borrowed } else { owned };
-    let entry = |Lifted { head, .. }: &Lifted| (head.symbol.clone(), head.signature.params.iter().map(at_best).collect());
+    let entry =
+        |Lifted { head, .. }: &Lifted| (head.symbol.clone(), head.signature.params.iter().map(at_best).collect());
     functions.iter().filter(gains).map(entry).collect()
 }
 

@@ -80,8 +80,12 @@ pub fn promote(body: &mut Body) -> bool {
         }
         for inst in mem::take(&mut body.blocks[index].insts) {
             match (&inst.op, inst.result) {
-                (Op::New { fields, .. }, Some((cell, _))) if cells.contains_key(&cell) => _ = contents.insert(cell, fields[0]),
-                (Op::SetField { object, value, .. }, _) if cells.contains_key(object) => _ = contents.insert(*object, *value),
+                (Op::New { fields, .. }, Some((cell, _))) if cells.contains_key(&cell) => {
+                    _ = contents.insert(cell, fields[0])
+                }
+                (Op::SetField { object, value, .. }, _) if cells.contains_key(object) => {
+                    _ = contents.insert(*object, *value)
+                }
                 (Op::Field { object, .. }, Some((value, _))) if let Some(&content) = contents.get(object) => {
                     aliases.set(value, content);
                     replaced.insert(value);

@@ -24,13 +24,16 @@ pub fn add_counts(body: &mut Body, params: &[Ownership], conventions: &Conventio
         let terminator = &body.blocks[index].terminator;
         terminator.for_each_successor(|next| counter.live.extend(&living[next.at()]));
         terminator.for_each_successor(|next| {
-            let dying = counter.live.iter().filter(|it| !doomed[next.at()] && living[next.at()].binary_search(it).is_err());
+            let dying =
+                counter.live.iter().filter(|it| !doomed[next.at()] && living[next.at()].binary_search(it).is_err());
             on_edges.push((next, dying.map(|&value| effect(Op::Release(value))).collect::<Vec<_>>()));
         });
         let mut given = Vec::new();
         if let Terminator::Jump(target) = terminator {
             let params = body.blocks[target.block.at()].params.iter();
-            given.extend(params.zip(&target.args).filter(|(it, _)| holdings.get(it.0) == Holding::Owned).map(|(_, arg)| arg));
+            given.extend(
+                params.zip(&target.args).filter(|(it, _)| holdings.get(it.0) == Holding::Owned).map(|(_, arg)| arg),
+            );
         } else {
             terminator.for_each_operand(|value| given.push(value));
         }

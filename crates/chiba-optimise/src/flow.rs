@@ -18,7 +18,8 @@ pub fn merge_chains(body: &mut Body) {
             let Target { block: next, args, .. } = target.clone();
             let next = &mut body.blocks[next.at()];
             next.params.drain(..).zip(args).for_each(|((param, _), arg)| aliases.set(param, arg));
-            let (insts, terminator) = (mem::take(&mut next.insts), mem::replace(&mut next.terminator, Terminator::Unreachable));
+            let (insts, terminator) =
+                (mem::take(&mut next.insts), mem::replace(&mut next.terminator, Terminator::Unreachable));
             body.blocks[index].insts.extend(insts);
             body.blocks[index].terminator = terminator;
         }
@@ -41,7 +42,8 @@ pub fn thread_conditions(body: &mut Body) {
     }
     let mut tests = FxHashMap::default();
     for (index, block) in body.blocks.iter().enumerate().filter(|(_, block)| block.insts.is_empty()) {
-        if let (&[(param, _)], Terminator::Branch { condition, then, otherwise }) = (&block.params[..], &block.terminator)
+        if let (&[(param, _)], Terminator::Branch { condition, then, otherwise }) =
+            (&block.params[..], &block.terminator)
             && param == *condition
             && uses[param.at()] == 1
         {
@@ -66,7 +68,8 @@ pub fn split_edges(body: &mut Body) {
             continue;
         }
         let mut terminator = mem::replace(&mut body.blocks[index].terminator, Terminator::Return(None));
-        let mut args: Vec<_> = targets_mut(&mut terminator).into_iter().rev().map(|it| mem::take(&mut it.args)).collect();
+        let mut args: Vec<_> =
+            targets_mut(&mut terminator).into_iter().rev().map(|it| mem::take(&mut it.args)).collect();
         terminator.for_each_successor_mut(|next| {
             let args = args.pop().unwrap_or_default();
             if graph.predecessors[next.at()].len() > 1 || !args.is_empty() {

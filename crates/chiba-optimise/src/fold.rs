@@ -6,7 +6,9 @@ pub fn fold<'a>(op: &Op, ty: Type, constant: impl Fn(Value) -> Option<&'a Const>
     let wrapped = |value| if let Type::Int(int) = ty { Some(Const::Int(int.wrap(value))) } else { None };
     let int = |value| if let Const::Int(int) = constant(value)? { Some(*int) } else { None };
     match *op {
-        Op::Unary(UnaryOp::Not, operand) if ty == Type::Bool => Some(Const::Bool(*constant(operand)? == Const::Bool(false))),
+        Op::Unary(UnaryOp::Not, operand) if ty == Type::Bool => {
+            Some(Const::Bool(*constant(operand)? == Const::Bool(false)))
+        }
         Op::Cast(operand) => wrapped(int(operand)?),
         Op::Binary(op, left, right) => {
             let (left, right) = (int(left)?, int(right)?);

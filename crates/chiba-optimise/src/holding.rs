@@ -55,7 +55,8 @@ impl Holdings {
                         let through = container.map_or(own, |it| own.with(holdings.path(it)));
                         let owner = container.and_then(|it| holdings.owner(it));
                         // Borrowing would keep the container from dying in time to be reused.
-                        let moves_out = wanted[value.at()] && owner == container && owner.is_some_and(|it| reusable.contains(&it));
+                        let moves_out =
+                            wanted[value.at()] && owner == container && owner.is_some_and(|it| reusable.contains(&it));
                         if moves_out || through.overlaps(written[value.at()]) {
                             Holding::Retained
                         } else {
@@ -101,7 +102,8 @@ impl Holdings {
 /// For each object, what may be written between its definition and a use.
 fn written_during_lives(body: &Body, graph: &Graph, conventions: &Conventions) -> Vec<Regions> {
     let starts = Epochs::at_starts(body, graph, &conventions.harmless);
-    let (mut births, mut written) = (vec![Epochs::default(); body.types.len()], vec![Regions::default(); body.types.len()]);
+    let (mut births, mut written) =
+        (vec![Epochs::default(); body.types.len()], vec![Regions::default(); body.types.len()]);
     for (index, (block, mut epochs)) in body.blocks.iter().zip(starts).enumerate() {
         let mut used = |value: Value, births: &[Epochs], epochs: &Epochs| {
             if body.is_object(value) {

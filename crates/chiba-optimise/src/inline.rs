@@ -195,7 +195,9 @@ impl<'a> Library<'a> {
                 block.terminator = match block.terminator {
                     Terminator::Return(value) => jump(rest, value.into_iter().collect()),
                     // Only a function that never returns can be tail-called for another result than its own.
-                    Terminator::TailCall { callee, args } if self.signatures.get(&callee).is_some_and(|it| it.result != result) => {
+                    Terminator::TailCall { callee, args }
+                        if self.signatures.get(&callee).is_some_and(|it| it.result != result) =>
+                    {
                         call(Op::Call { callee, args }, None);
                         Terminator::Unreachable
                     }

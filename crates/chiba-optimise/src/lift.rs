@@ -149,9 +149,14 @@ fn handles_addresses(body: &Body) -> bool {
 
 fn strip(body: &mut Body, takes: &[bool], origin: &str) {
     let handles_addresses = handles_addresses(body);
-    let pinned: Vec<bool> =
-        body.types.iter().zip(takes).map(|(&ty, &is_take)| is_take || handles_addresses && ty == Type::Object).collect();
-    let keep = |insts: &mut Vec<Inst>, value: Value| insts.extend(pinned[value.at()].then(|| effect(Op::Release(value))));
+    let pinned: Vec<bool> = body
+        .types
+        .iter()
+        .zip(takes)
+        .map(|(&ty, &is_take)| is_take || handles_addresses && ty == Type::Object)
+        .collect();
+    let keep =
+        |insts: &mut Vec<Inst>, value: Value| insts.extend(pinned[value.at()].then(|| effect(Op::Release(value))));
     for index in 0..body.blocks.len() {
         let mut insts = Vec::new();
         for Inst { result, op, .. } in std::mem::take(&mut body.blocks[index].insts) {
@@ -162,8 +167,10 @@ fn strip(body: &mut Body, takes: &[bool], origin: &str) {
                 Op::CheckStack => body.checks_stack = true,
                 // Its trap names the function that holds it, which inlining would change.
                 Op::ArrayNew { element, capacity } => {
-                    let mut int = |int, value: u32| body.emit(&mut insts, Type::Int(int), Op::Const(Const::Int(value.into())));
-                    let (bytes, header) = (int(IntType::U64, memory::size_of(element)), int(IntType::U32, memory::array_header(element)));
+                    let mut int =
+                        |int, value: u32| body.emit(&mut insts, Type::Int(int), Op::Const(Const::Int(value.into())));
+                    let (bytes, header) =
+                        (int(IntType::U64, memory::size_of(element)), int(IntType::U32, memory::array_header(element)));
                     let site = body.emit(&mut insts, Type::Ptr, Op::Const(Const::Text(origin.into())));
                     let args = vec![capacity, bytes, header, site];
                     insts.push(Inst::new(result, Op::Call { callee: Helper::AllocArray.symbol(), args }));

@@ -3,6 +3,8 @@
 //! Memory falls into a few regions. Each write gives its region a new *epoch*, as does a block that different epochs
 //! reach. If one point dominates another and they agree on an epoch, nothing between them writes that region.
 
+use std::sync::LazyLock;
+
 use chiba_ir::Symbol;
 use chiba_ir::bir::{Helper, Op, Type};
 use rustc_hash::FxHashSet;
@@ -89,7 +91,7 @@ pub fn written_by(op: &Op, types: &[Type], harmless: &Harmless) -> Regions {
 }
 
 pub fn is_array_allocator(callee: &Symbol) -> bool {
-    static SYMBOL: std::sync::LazyLock<Symbol> = std::sync::LazyLock::new(|| Helper::AllocArray.symbol());
+    static SYMBOL: LazyLock<Symbol> = LazyLock::new(|| Helper::AllocArray.symbol());
     callee.path == SYMBOL.path
 }
 

@@ -6,7 +6,7 @@ use chiba_ir::IntType;
 use chiba_ir::bir::{Const, Inst, Op, Shape, Target, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::body::{At, Body, effect, jump};
+use crate::body::{At, Body, effect, filler, jump};
 use crate::borrow::size_class;
 use crate::graph::Graph;
 use crate::primitive::Primitive;
@@ -25,7 +25,9 @@ pub fn bring_together(body: &mut Body) {
         roots.push(if let [only] = graph.predecessors[index][..] { roots[only] } else { index });
         for (position, inst) in block.insts.iter().enumerate() {
             match (&inst.op, inst.result) {
-                (Op::New { .. }, Some((object, _))) if uses[object.at()] == 1 => _ = made.insert(object, (roots[index], inst)),
+                (Op::New { .. }, Some((object, _))) if uses[object.at()] == 1 => {
+                    _ = made.insert(object, (roots[index], inst))
+                }
                 (&Op::Retain(taken), _) => {
                     let new = block.insts.get(position + 1).and_then(|next| made.get(&stored(&next.op)?));
                     moves.extend(new.filter(|(root, _)| *root == roots[index]).map(|&(_, new)| (taken, new.clone())));
@@ -52,7 +54,9 @@ fn stored(op: &Op) -> Option<Value> {
 pub fn starts_replacement(body: &Body, insts: &[Inst]) -> bool {
     let [new, read, write, release, ..] = insts else { return false };
     let is_same_place = match (&read.op, &write.op) {
-        (Op::Field { object: from, index: at, .. }, Op::SetField { object, index, .. }) => (from, at) == (object, index),
+        (Op::Field { object: from, index: at, .. }, Op::SetField { object, index, .. }) => {
+            (from, at) == (object, index)
+        }
         (Op::ArrayGet { array: from, index: at }, Op::ArraySet { array, index, .. }) => (from, at) == (array, index),
         _ => false,
     };
@@ -75,23 +79,24 @@ pub fn overwrite(body: &mut Body) {
                 && let (Op::New { tag, fields }, Some(made), Some((taken, _))) = (&new.op, new.result, read.result)
                 && !reads(&read.op, made.0)
             {
+                // The fields are written where both ways meet, or the code generator would compute them on each.
                 let join = body.add_block(vec![made], Vec::new(), Terminator::Unreachable);
-                let in_place = write_over(body, taken, fields);
-                let in_place = body.add_block(Vec::new(), in_place, jump(join, vec![taken]));
-
                 let (mut afresh, mut write) = (Vec::new(), write.clone());
-                let fresh = body.emit(&mut afresh, Type::Object, new.op.clone());
+                let blanks =
+                    body.shape_of(fields).into_iter().map(|ty| body.emit(&mut afresh, ty, filler(ty))).collect();
+                let fresh = body.emit(&mut afresh, Type::Object, Op::New { tag: *tag, fields: blanks });
                 write.op.for_each_operand_mut(|value| *value = if *value == made.0 { fresh } else { *value });
                 afresh.extend([write, release.clone()]);
                 let afresh = body.add_block(Vec::new(), afresh, jump(join, vec![fresh]));
 
                 insts.push(read.clone());
                 let tag = body.emit(&mut insts, Type::Int(IntType::U16), Op::Const(Const::Int((*tag).into())));
-                let condition = body.emit(&mut insts, Type::Bool, Primitive::Fits.call([&[taken, tag], &fields[..]].concat()));
-                let (then, otherwise) = (Target::new(in_place, Vec::new()), Target::new(afresh, Vec::new()));
+                let condition =
+                    body.emit(&mut insts, Type::Bool, Primitive::Fits.call([&[taken, tag], &fields[..]].concat()));
+                let (then, otherwise) = (Target::new(join, vec![taken]), Target::new(afresh, Vec::new()));
                 body.blocks[current].insts = mem::take(&mut insts);
                 body.blocks[current].terminator = Terminator::Branch { condition, then, otherwise };
-                (current, ahead) = (join.at(), rest);
+                (current, ahead, insts) = (join.at(), rest, write_over(body, made.0, fields));
             } else {
                 insts.push(first.clone());
                 ahead = rest;

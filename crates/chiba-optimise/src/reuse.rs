@@ -42,7 +42,8 @@ pub fn reuse(body: &mut Body) {
     }
     for (index, at_start) in discards.into_iter().enumerate() {
         let mut insts: Vec<Inst> = at_start.into_iter().map(|it| effect(Primitive::Discard.call(vec![it]))).collect();
-        let (mut current, terminator) = (index, mem::replace(&mut body.blocks[index].terminator, Terminator::Unreachable));
+        let (mut current, terminator) =
+            (index, mem::replace(&mut body.blocks[index].terminator, Terminator::Unreachable));
         for (position, mut inst) in mem::take(&mut body.blocks[index].insts).into_iter().enumerate() {
             match &inst.op {
                 Op::New { tag, fields } if let Some(&shell) = reuses.get(&(index, position)) => {
@@ -76,7 +77,10 @@ fn releases_of_known_shape(body: &Body, graph: &Graph) -> Vec<(Place, Shape, u32
             let known = |object| reads.get(object).filter(|(from, _)| dominance.dominates(*from, index)).map(|it| it.1);
             match &inst.op {
                 Op::Field { object, shape, .. } if known(object).is_none() => _ = reads.insert(*object, (index, shape)),
-                Op::Release(object) if let Some(shape) = known(object) && let Some(class) = size_class(shape) => {
+                Op::Release(object)
+                    if let Some(shape) = known(object)
+                        && let Some(class) = size_class(shape) =>
+                {
                     let slots = shape.iter().filter(|&&ty| ty == Type::Object).count();
                     found.extend((slots <= MOST_OPENED_SLOTS).then(|| ((index, position), shape.clone(), class)));
                 }
@@ -110,7 +114,8 @@ impl Plan {
                 Op::New { fields, .. } if size_class(&body.shape_of(fields)) == Some(class) => Some((index, position)),
                 _ => None,
             });
-            let place = places.find(|place| !claimed.contains_key(place) && !starts_replacement(body, &block.insts[place.1..]));
+            let place =
+                places.find(|place| !claimed.contains_key(place) && !starts_replacement(body, &block.insts[place.1..]));
             reached.insert(index, place);
             block.terminator.for_each_successor(|next| {
                 steps += 1;
@@ -146,8 +151,13 @@ fn take_retains(insts: &mut Vec<Inst>, object: Value) -> Vec<(u32, Value)> {
     let (mut fields, mut moved) = (FxHashMap::default(), Vec::<(u32, Value)>::new());
     for inst in insts.split_off(start) {
         match (&inst.op, inst.result) {
-            (&Op::Field { object: from, index, .. }, Some((value, _))) if from == object => _ = fields.insert(value, index),
-            (Op::Retain(value), _) if let Some(&index) = fields.get(value) && moved.iter().all(|it| it.0 != index) => {
+            (&Op::Field { object: from, index, .. }, Some((value, _))) if from == object => {
+                _ = fields.insert(value, index)
+            }
+            (Op::Retain(value), _)
+                if let Some(&index) = fields.get(value)
+                    && moved.iter().all(|it| it.0 != index) =>
+            {
                 moved.push((index, *value));
                 continue;
             }
@@ -159,9 +169,17 @@ fn take_retains(insts: &mut Vec<Inst>, object: Value) -> Vec<(u32, Value)> {
 }
 
 /// Ends a block with the test of an object's count, and gives the block where both outcomes meet.
-fn open(body: &mut Body, block: usize, mut insts: Vec<Inst>, object: Value, opening: &Opening, moved: &[(u32, Value)]) -> usize {
+fn open(
+    body: &mut Body,
+    block: usize,
+    mut insts: Vec<Inst>,
+    object: Value,
+    opening: &Opening,
+    moved: &[(u32, Value)],
+) -> usize {
     let Opening { shape, shell } = opening;
-    let rest = body.add_block(shell.iter().map(|&shell| (shell, Type::Object)).collect(), Vec::new(), Terminator::Unreachable);
+    let rest =
+        body.add_block(shell.iter().map(|&shell| (shell, Type::Object)).collect(), Vec::new(), Terminator::Unreachable);
 
     let mut last = Vec::new();
     for index in (0..shape.len() as u32).filter(|&it| shape[it as usize] == Type::Object) {
@@ -180,6 +198,7 @@ fn open(body: &mut Body, block: usize, mut insts: Vec<Inst>, object: Value, open
 
     let condition = body.emit(&mut insts, Type::Bool, Primitive::IsUnique.call(vec![object]));
     let (then, otherwise) = (Target::new(last, Vec::new()), Target::new(shared, Vec::new()));
-    (body.blocks[block].insts, body.blocks[block].terminator) = (insts, Terminator::Branch { condition, then, otherwise });
+    (body.blocks[block].insts, body.blocks[block].terminator) =
+        (insts, Terminator::Branch { condition, then, otherwise });
     rest.at()
 }

@@ -81,7 +81,8 @@ pub fn simplify(body: &mut Body, result: Option<Type>, accepts: Accepts<'_>) {
             inst.op.for_each_operand_mut(|value| *value = pass.aliases.resolve(*value));
             epochs.advance(written_by(&inst.op, &body.types, &harmless), index, position);
             if let Op::CallClosure { closure, args } = &inst.op
-                && let Some((callee, args)) = pass.direct_call(body, *closure, args, inst.result.map(|it| it.1), accepts)
+                && let Some((callee, args)) =
+                    pass.direct_call(body, *closure, args, inst.result.map(|it| it.1), accepts)
             {
                 inst.op = Op::Call { callee, args };
             }
@@ -135,7 +136,8 @@ impl Simplifier {
             inst.op = Op::Const(constant);
         }
         let Some(key) = Key::of(&inst.op, ty, epochs) else { return false };
-        if let Some(&(earlier, _)) = self.available.get(&key).filter(|(_, from)| self.dominance.dominates(*from, block)) {
+        if let Some(&(earlier, _)) = self.available.get(&key).filter(|(_, from)| self.dominance.dominates(*from, block))
+        {
             self.aliases.set(value, earlier);
             return true;
         }
@@ -156,7 +158,9 @@ impl Simplifier {
             }
             (Op::Closure { function, captures }, Some((closure, _))) => {
                 let shape = Shape::from(body.shape_of(captures));
-                (0..).zip(captures).for_each(|(index, &it)| holds(Op::Capture { closure, shape: shape.clone(), index }, it));
+                (0..)
+                    .zip(captures)
+                    .for_each(|(index, &it)| holds(Op::Capture { closure, shape: shape.clone(), index }, it));
                 self.known[closure.at()] = Some(Known::Closure(function.clone()));
             }
             (&Op::SetField { object, ref shape, index, value }, _) => {

@@ -51,7 +51,10 @@ impl Lifted {
     pub fn is_inlinable(&self) -> bool {
         let Self { head, body } = self;
         let returns = |terminator: &Terminator| {
-            matches!(terminator, Terminator::Return(_) | Terminator::TailCall { .. } | Terminator::TailCallClosure { .. })
+            matches!(
+                terminator,
+                Terminator::Return(_) | Terminator::TailCall { .. } | Terminator::TailCallClosure { .. }
+            )
         };
         body.size() <= MAX_INLINED_SIZE
             && body.insts().count() <= MAX_INLINED_INSTRUCTIONS
@@ -86,7 +89,9 @@ pub(crate) fn with_unique_locals(unit: &Unit) -> Option<Vec<Function>> {
     let owner = &unit.functions.iter().find(|function| function.linkage == Linkage::Public)?.symbol;
     let locals = unit.functions.iter().enumerate().filter(|(_, function)| function.linkage == Linkage::Local);
     let names: FxHashMap<&Symbol, Symbol> = locals
-        .map(|(index, local)| (&local.symbol, Symbol::instance(&*format!("{}#{index}", owner.path), owner.type_args.clone())))
+        .map(|(index, local)| {
+            (&local.symbol, Symbol::instance(&*format!("{}#{index}", owner.path), owner.type_args.clone()))
+        })
         .collect();
     let rename = |symbol: &mut Symbol| names.get(symbol).into_iter().for_each(|name| *symbol = name.clone());
     let mut functions = unit.functions.clone();

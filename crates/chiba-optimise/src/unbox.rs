@@ -126,7 +126,9 @@ pub fn unbox(body: &mut Body) -> bool {
                     let tag = if let Op::New { tag, .. } = inst.op { tag } else { 0 };
                     parts.insert(value, spread(body, &mut insts, web, tag, fields));
                 }
-                (Op::Tag(object), Some((value, _))) if let Some(parts) = parts.get(object) => aliases.set(value, parts[0]),
+                (Op::Tag(object), Some((value, _))) if let Some(parts) = parts.get(object) => {
+                    aliases.set(value, parts[0])
+                }
                 (Op::Field { object, shape, index }, Some((value, ty))) if let Some(parts) = parts.get(object) => {
                     match webs.get(*object).and_then(|web| web.start_of(shape)) {
                         Some(start) => aliases.set(value, parts[start + *index as usize]),

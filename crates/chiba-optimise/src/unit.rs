@@ -1,8 +1,8 @@
 //! Takes a whole unit through the passes.
 
-use chiba_ir::Symbol;
-use chiba_ir::bir::{Function, FunctionBuilder, Linkage, Op, Ownership, Terminator, Unit};
-use rustc_hash::FxHashSet;
+use chiba_ir::bir::{Block, Function, FunctionBuilder, Linkage, Op, Ownership, Terminator, Unit};
+use chiba_ir::{Path, Symbol};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::body::{Body, effect, is_dead_end, named_functions};
 use crate::borrow::Conventions;
@@ -22,7 +22,7 @@ pub fn optimise(unit: &Unit, callees: &dyn Callees) -> Unit {
     let public = own.iter().filter(|function| function.linkage == Linkage::Public);
     let mut pending: Vec<Symbol> = public.rev().map(|function| function.symbol.clone()).collect();
     let mut seen: FxHashSet<Symbol> = pending.iter().cloned().collect();
-    let by_symbol: rustc_hash::FxHashMap<&Symbol, &Function> = own.iter().map(|it| (&it.symbol, it)).collect();
+    let by_symbol: FxHashMap<&Symbol, &Function> = own.iter().map(|it| (&it.symbol, it)).collect();
     let (mut lifted, mut functions) = (Vec::new(), Vec::new());
     while let Some(symbol) = pending.pop() {
         let blocks = if let Some(function) = library.function(&symbol) {
@@ -63,9 +63,11 @@ pub fn optimise(unit: &Unit, callees: &dyn Callees) -> Unit {
 
 /// Only a call that returns to it can pile up frames. One in a dead end may be such a call, if it is the program's own.
 fn needs_stack_check(body: &Body) -> bool {
-    let may_recurse = |block: &chiba_ir::bir::Block| {
+    let may_recurse = |block: &Block| {
         block.insts.iter().any(|inst| match &inst.op {
-            Op::Call { callee, .. } if is_dead_end(block) => !callee.path.as_str().starts_with("std."),
+            Op::Call { callee, .. } if is_dead_end(block) => {
+                callee.path.as_str().split('.').next() != Some(Path::PRELUDE)
+            }
             op => is_call(op),
         })
     };
@@ -92,6 +94,7 @@ fn lender(function: &Function, params: &[Ownership]) -> Function {
     lent.for_each(|(arg, _)| builder.effect(Op::Release(arg)));
     builder.terminate(Terminator::Return(result));
     let mut lender = builder.finish();
-    (lender.linkage, lender.origin, lender.export) = (function.linkage, function.origin.clone(), function.export.clone());
+    (lender.linkage, lender.origin, lender.export) =
+        (function.linkage, function.origin.clone(), function.export.clone());
     lender
 }

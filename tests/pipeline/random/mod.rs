@@ -9,7 +9,7 @@ mod seeds;
 
 use std::ops::Range;
 
-use chiba_pipeline::{ChainEntry, Chains, Config, Goal, Lowering};
+use chiba_pipeline::{ChainEntry, Chains, Config, Goal, Lowering, Optimization};
 use chiba_plugin::{Artifact, Outcome, Scope, TakeOver};
 use chiba_plugin_rewrite::{ConstFold, SimplifyCfg};
 use fastrand::Rng;
@@ -42,6 +42,9 @@ fn run_seed(seed: u64) -> usize {
     let mut model = Model::new(&mut rng);
     resident.config.before_bir = vec![replacing("swap", 100, 101), peeking(), kernels(), entry(ConstFold)];
     resident.config.before_lir = vec![replacing("swap", 101, 102), entry(SimplifyCfg)];
+    if seed % 6 == 2 {
+        resident.config.optimization = Optimization::Release;
+    }
     // A wide plugin makes each build walk the whole program, which might hide a missed reader.
     if seed % 4 == 1 {
         let (scope, place) = (if rng.bool() { Scope::Package } else { Scope::Target }, rng.usize(..3));

@@ -5,6 +5,7 @@ mod figures;
 mod plot;
 mod process;
 mod program;
+mod release;
 mod trial;
 
 use std::num::NonZeroUsize;
@@ -68,6 +69,8 @@ enum Suite {
     Memory,
     Tcc,
     Gcc,
+    /// How fast release programs run, against `gcc -O2`
+    Release,
 }
 
 impl Options {
@@ -88,6 +91,7 @@ impl Options {
             Suite::Memory => style == self.programs[0] && modules == self.modules[0].get(),
             Suite::Tcc => style == Style::Plain,
             Suite::Gcc => style == Style::Plain && is_small,
+            Suite::Release => false,
         }
     }
 }
@@ -97,6 +101,7 @@ impl Suite {
         match self {
             Self::Tcc => &["tcc"],
             Self::Gcc => &["gcc", "make"],
+            Self::Release => &["gcc"],
             _ => &[],
         }
     }
@@ -105,6 +110,12 @@ impl Suite {
 pub fn run(options: &Options) -> Result<()> {
     let chiba = options.chiba.as_deref().map_or_else(build_chiba, |given| Ok(path::absolute(given)?))?;
     let (suites, mut all) = (options.suites(), Figures::new());
+    if suites.contains(&Suite::Release) {
+        println!("{}", release::table(&chiba)?);
+        if suites.len() == 1 {
+            return Ok(());
+        }
+    }
     for &style in &options.programs {
         for modules in options.modules.iter().map(|modules| modules.get()) {
             let figures = all.entry(style).or_default().entry(modules).or_default();

@@ -16,7 +16,8 @@ pub fn table(chiba: &Path) -> Result<String> {
     let mut sources: Vec<_> = folder.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
     sources.retain(|path| path.extension().is_some_and(|ending| ending == "chiba"));
     sources.sort();
-    let (mut text, mut product) = (String::from("| Program | `--release` | `gcc -O2` | Ratio |\n|---|---|---|---|\n"), 1.0);
+    let (mut text, mut product) =
+        (String::from("| Program | `--release` | `gcc -O2` | Ratio |\n|---|---|---|---|\n"), 1.0);
     for source in &sources {
         let [ours, theirs] = fastest(chiba, source)?.map(|time| time.as_secs_f64());
         let name = source.file_stem().unwrap_or_default().display();

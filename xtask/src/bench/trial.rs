@@ -44,6 +44,7 @@ impl Trial<'_> {
             Suite::Memory => [Edit::Constant, Edit::NewName].into_iter().try_for_each(|edit| self.memory(edit)),
             Suite::Tcc => self.peer(program, Peer::Tcc),
             Suite::Gcc => self.peer(program, Peer::Gcc),
+            Suite::Release => unreachable!("it has programs of its own"),
         }
     }
 

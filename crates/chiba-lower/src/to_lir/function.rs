@@ -25,10 +25,12 @@ impl<'a, 's> FunctionLowering<'a, 's> {
     pub fn lower(function: &'a bir::Function, symbols: &'s mut Symbols<'a>, heap: HeapAccess) -> lir::Function {
         let values = function.blocks.iter().map(|block| block.params.len() + block.insts.len()).sum();
         let operands = FxHashMap::with_capacity_and_hasher(values, Default::default());
-        let computes_float = |inst: &bir::Inst| matches!((&inst.op, inst.result), (Op::Binary(..), Some((_, bir::Type::Float(_)))));
+        let computes_float =
+            |inst: &bir::Inst| matches!((&inst.op, inst.result), (Op::Binary(..), Some((_, bir::Type::Float(_)))));
         let has_floats = heap == HeapAccess::Inline && function.insts().any(computes_float);
         let out = Builder::new(function.blocks.len());
-        let mut lowering = Self { function, symbols, heap, has_floats, out, placements: Placements::default(), operands };
+        let mut lowering =
+            Self { function, symbols, heap, has_floats, out, placements: Placements::default(), operands };
         for id in reverse_postorder(&function.blocks) {
             lowering.block(id);
         }
@@ -79,7 +81,10 @@ impl<'a, 's> FunctionLowering<'a, 's> {
             Op::Bitcast(operand) => {
                 Some(self.out.value(Inst::Convert(Conversion::Bitcast, machine_type(result?), self.reg(operand))))
             }
-            Op::Call { ref callee, ref args } if let Some(primitive) = Primitive::of(callee) && !self.symbols.knows(callee) => {
+            Op::Call { ref callee, ref args }
+                if let Some(primitive) = Primitive::of(callee)
+                    && !self.symbols.knows(callee) =>
+            {
                 self.primitive(primitive, args)
             }
             Op::Call { ref callee, ref args } => {
@@ -134,8 +139,14 @@ impl<'a, 's> FunctionLowering<'a, 's> {
                 self.check_stack();
                 None
             }
-            Op::Retain(object) => { self.retain(self.reg(object)); None }
-            Op::Release(object) => { self.release(self.reg(object)); None }
+            Op::Retain(object) => {
+                self.retain(self.reg(object));
+                None
+            }
+            Op::Release(object) => {
+                self.release(self.reg(object));
+                None
+            }
             _ => unreachable!("unknown BIR operation {op:?}"),
         }
     }

@@ -136,7 +136,12 @@ impl FunctionLowering<'_, '_> {
         let (state, condition) = (self.runtime_state(), self.out.binary_with(BinaryOp::And, Type::I64, object, 1));
         let readable = self.out.value(Inst::Select { condition, then: state, otherwise: object });
         let found = self.out.load(Type::I64, readable, 0);
-        self.out.compare_with(Condition::Eq, Type::I64, found, first_word(&Placement::of_object(&self.shape_of(fields)), tag))
+        self.out.compare_with(
+            Condition::Eq,
+            Type::I64,
+            found,
+            first_word(&Placement::of_object(&self.shape_of(fields)), tag),
+        )
     }
 
     fn write_header(&mut self, object: Reg, placement: &Placement, tag: u16) {

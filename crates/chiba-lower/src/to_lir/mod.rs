@@ -28,7 +28,8 @@ pub enum HeapAccess {
 /// Lowers a unit that passes its verifier, or what the optimiser made of one. A function's link name is the text of its symbol.
 pub fn to_lir(unit: &bir::Unit, heap: HeapAccess) -> lir::Unit {
     let mut symbols = Symbols::new(unit);
-    let functions = unit.functions.iter().map(|function| FunctionLowering::lower(function, &mut symbols, heap)).collect();
+    let functions =
+        unit.functions.iter().map(|function| FunctionLowering::lower(function, &mut symbols, heap)).collect();
     symbols.into_unit(functions)
 }
 

@@ -96,7 +96,8 @@ impl Translator<'_> {
             }
             Terminator::Branch { condition, then, otherwise } => {
                 let condition = self.values[condition.index()];
-                let inverse = self.depths.prefers(then.block, otherwise.block).then(|| self.inverse(condition)).flatten();
+                let inverse =
+                    self.depths.prefers(then.block, otherwise.block).then(|| self.inverse(condition)).flatten();
                 let (condition, taken, next) = inverse.map_or((condition, then, otherwise), |it| (it, otherwise, then));
                 let (taken_args, next_args) = (self.block_args(taken), self.block_args(next));
                 self.cursor.ins().brif(condition, label(taken.block), &taken_args, label(next.block), &next_args);
@@ -117,8 +118,12 @@ impl Translator<'_> {
     fn inverse(&mut self, condition: ir::Value) -> Option<ir::Value> {
         let dfg = &self.cursor.func.dfg;
         match dfg.insts[dfg.value_def(condition).inst()?] {
-            InstructionData::IntCompare { cond, args: [x, y], .. } => Some(self.cursor.ins().icmp(cond.complement(), x, y)),
-            InstructionData::FloatCompare { cond, args: [x, y], .. } => Some(self.cursor.ins().fcmp(cond.complement(), x, y)),
+            InstructionData::IntCompare { cond, args: [x, y], .. } => {
+                Some(self.cursor.ins().icmp(cond.complement(), x, y))
+            }
+            InstructionData::FloatCompare { cond, args: [x, y], .. } => {
+                Some(self.cursor.ins().fcmp(cond.complement(), x, y))
+            }
             _ => None,
         }
     }

@@ -20,7 +20,10 @@ pub fn lir(text: &str) -> Unit {
 
 /// Lowers BIR text, and checks that the LIR is valid and reads back equal.
 pub fn lowered(text: &str) -> Unit {
-    let unit = chiba_lower::to_lir(&text.parse::<bir::Unit>().unwrap_or_else(|error| panic!("{error}")), chiba_lower::HeapAccess::Calls);
+    let unit = chiba_lower::to_lir(
+        &text.parse::<bir::Unit>().unwrap_or_else(|error| panic!("{error}")),
+        chiba_lower::HeapAccess::Calls,
+    );
     assert_eq!(unit.verify(), Ok(()));
     assert!(lir(&unit.to_string()) == unit);
     unit
