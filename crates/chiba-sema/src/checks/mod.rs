@@ -11,6 +11,7 @@ mod needs;
 mod operators;
 mod send;
 mod statics;
+mod unions;
 mod usefulness;
 mod uses;
 mod witnesses;
@@ -25,6 +26,7 @@ pub(crate) use needs::{Need, Prover, display_method};
 pub(crate) use send::mark_of;
 pub use statics::initialisation_order;
 pub(crate) use statics::static_dependencies;
+pub(crate) use unions::is_laid_out;
 pub(crate) use uses::{Obligation, obligations};
 
 use crate::db::Db;
@@ -73,6 +75,7 @@ pub(crate) fn verdict<'db>(db: &'db dyn Db, item: Item<'db>) -> Verdict {
     if !is_definition(db, item) {
         verdict.problems.absorb(&type_def(db, item).problems);
         uses::check_type(db, item, &mut verdict.problems);
+        unions::check(db, item, &mut verdict.problems);
         export::check(db, item, &mut verdict.problems);
         return verdict;
     }

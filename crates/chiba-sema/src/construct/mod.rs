@@ -14,6 +14,7 @@ mod library;
 mod member;
 mod node;
 mod operator;
+mod overlay;
 mod overload;
 mod pattern;
 mod plans;

@@ -35,7 +35,7 @@ enum Question {
     Signature(Symbol),
     StaticType(Path),
     Layout(NamedType),
-    IsUnion(Type),
+    Placement(Type),
     Display(Type),
     /// With the tuple of its operands.
     Operator(Operator, Type),
@@ -47,10 +47,20 @@ enum Answer<'db> {
     Signature(&'db Option<Signature>),
     StaticType(&'db Option<Type>),
     Layout(&'db Option<Arc<Layout>>),
-    IsUnion(&'db bool),
+    Placement(&'db Placement),
     Display(&'db Option<Symbol>),
     Operator(&'db Option<Symbol>),
     Method(&'db Option<(Signature, Convention)>),
+}
+
+/// How the fields of a type lie.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Placement {
+    Apart,
+    /// It is a union.
+    Overlaid,
+    /// It is a union with an error, which is reported where it is declared.
+    Invalid,
 }
 
 /// What a step asked, each with the digest of its answer. The step's result holds while the answers do.
@@ -79,7 +89,7 @@ impl<'db> UnitDeclarations<'db> {
             Question::StaticType(path) => {
                 Answer::StaticType(static_type(db, SymbolProbe::new(db, unit, Symbol::new(path))))
             }
-            Question::IsUnion(ty) => Answer::IsUnion(is_union(db, TypeProbe::new(db, unit, ty))),
+            Question::Placement(ty) => Answer::Placement(placement(db, TypeProbe::new(db, unit, ty))),
             Question::Layout(ty) => Answer::Layout(layout(db, TypeProbe::new(db, unit, Type::Named(Arc::new(ty))))),
             Question::Operator(op, ty) => Answer::Operator(operator(db, OperatorProbe::new(db, unit, op, ty))),
             Question::Method(symbol) => Answer::Method(method(db, SymbolProbe::new(db, unit, symbol))),
@@ -87,8 +97,8 @@ impl<'db> UnitDeclarations<'db> {
         })
     }
 
-    pub(super) fn is_union(&self, ty: &Type) -> bool {
-        matches!(self.ask(Question::IsUnion(ty.clone())), Answer::IsUnion(true))
+    pub(super) fn placement(&self, ty: &Type) -> Placement {
+        if let Answer::Placement(it) = self.ask(Question::Placement(ty.clone())) { *it } else { Placement::Invalid }
     }
 
     /// The method of an operator, for generic code.
@@ -200,9 +210,13 @@ fn static_type<'db>(db: &'db dyn Db, probe: SymbolProbe<'db>) -> Option<Type> {
 }
 
 #[salsa::tracked]
-fn is_union<'db>(db: &'db dyn Db, probe: TypeProbe<'db>) -> bool {
+fn placement<'db>(db: &'db dyn Db, probe: TypeProbe<'db>) -> Placement {
     let reader = Reader::new(db, Owner::Unit(probe.asker(db)));
-    checked_type(&reader, probe.ty(db)).is_some_and(|ty| reader.is_union(&ty))
+    match checked_type(&reader, probe.ty(db)).filter(|ty| reader.is_union(ty)).as_ref().and_then(Ty::named) {
+        None => Placement::Apart,
+        Some(union) if crate::checks::is_laid_out(&reader, union) => Placement::Overlaid,
+        Some(_) => Placement::Invalid,
+    }
 }
 
 #[salsa::tracked]

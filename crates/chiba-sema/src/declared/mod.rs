@@ -4,7 +4,6 @@ mod methods;
 mod rows;
 mod signatures;
 mod type_defs;
-mod unions;
 
 pub(crate) use methods::{MethodTable, method_table};
 pub(crate) use signatures::{Builtin, Convention, Generated, Implementation, Signature, signature};

@@ -113,13 +113,10 @@ pub(crate) fn type_def<'db>(db: &'db dyn Db, item: Item<'db>) -> TypeDef {
     let shape = match &header.kind {
         _ if header.integrity == Integrity::Damaged => Shape::Opaque,
         ItemKind::Alias(target) => Shape::Alias(types.read_alias(item.id(db), target)),
-        ItemKind::Record { fields, .. } => Shape::Record(read_fields(db, &mut types, fields)),
-        ItemKind::Data { variants, .. } => Shape::Data(read_variants(db, &mut types, variants)),
-        ItemKind::Union { fields, .. } => {
-            let read = read_fields(db, &mut types, fields);
-            super::unions::check(&header.name, fields, &read, &mut types);
-            Shape::Record(read)
+        ItemKind::Record { fields, .. } | ItemKind::Union { fields, .. } => {
+            Shape::Record(read_fields(db, &mut types, fields))
         }
+        ItemKind::Data { variants, .. } => Shape::Data(read_variants(db, &mut types, variants)),
         ItemKind::Interface => {
             types
                 .problems
