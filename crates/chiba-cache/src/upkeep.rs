@@ -1,9 +1,10 @@
 //! Keeps a store's packs few, and its size within the limit.
 
-use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::time::Duration;
+
+use rustc_hash::FxHashSet;
 
 use crate::folder::{Folder, Kind, Listed};
 use crate::pack::Pack;
@@ -37,7 +38,7 @@ fn newest_run(packs: &[Listed]) -> &[Listed] {
 
 /// Leaves out the entries that are damaged, or that a newer one has replaced.
 fn merge(folder: &Folder, newest_first: &[Listed]) -> io::Result<()> {
-    let (mut draft, mut seen) = (folder.begin_draft()?, HashSet::new());
+    let (mut draft, mut seen) = (folder.begin_draft()?, FxHashSet::default());
     for pack in newest_first.iter().filter_map(|file| Pack::open(&file.path).ok()) {
         for key in pack.keys() {
             if let Some(bytes) = pack.get(key).filter(|_| seen.insert(key)) {

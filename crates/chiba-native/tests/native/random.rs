@@ -201,7 +201,11 @@ impl Writer<'_> {
 
     fn instruction(&mut self) {
         let (ty, other) = (self.pick(&TYPES), self.pick(&TYPES));
-        match self.random.u8(..20) {
+        let choice = self.random.u8(..20);
+        if (8..12).contains(&choice) {
+            return self.observe(ty);
+        }
+        match choice {
             0 if self.function + 1 < FUNCTIONS => {
                 let callee = self.random.usize(self.function + 1..FUNCTIONS);
                 let (call, result) = (self.call(callee), self.signatures[callee].result);
@@ -214,7 +218,6 @@ impl Writer<'_> {
                 self.define(ty, &expression)
             }
             4..8 => self.conversion(ty, other),
-            8..12 => return self.observe(ty),
             _ => self.arithmetic(ty),
         };
     }

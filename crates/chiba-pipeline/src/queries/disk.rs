@@ -9,6 +9,7 @@ use postcard::ser_flavors::Flavor;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::Exit;
 use crate::database::Db;
 
 /// What an entry holds. It is part of the key.
@@ -42,12 +43,12 @@ impl Key {
 }
 
 /// Runs a step that asks questions of `declarations`, unless the cache has its result for the same answers.
-pub(super) fn recall_or_run<T: Serialize + DeserializeOwned, E>(
+pub(super) fn recall_or_run<T: Serialize + DeserializeOwned>(
     db: &dyn Db,
     key: Option<Key>,
     declarations: &UnitDeclarations<'_>,
-    step: impl FnOnce() -> Result<T, E>,
-) -> Result<T, E> {
+    step: impl FnOnce() -> Result<T, Exit>,
+) -> Result<T, Exit> {
     if let Some((answers, result)) = key.and_then(|key| key.recall::<(Answers, T)>(db))
         && declarations.agrees_with(answers)
     {

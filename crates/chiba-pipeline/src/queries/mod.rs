@@ -108,7 +108,7 @@ pub(crate) fn cir(db: &dyn Db, unit: Unit) -> Result<Constructed<'_>, Exit> {
         if let Some(began) = began {
             db.shared().observer.timed(Work::Step(ir.members().clone(), StepKind::Cir), began);
         }
-        Ok::<_, Fault>(ir)
+        Ok(ir)
     })?;
     Ok(Constructed { version: Version::new(db, unit, None, ir), role })
 }
@@ -126,7 +126,7 @@ fn bir<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Version<'db>, Exit
         let _span = begin(db, version.scc(db), StepKind::Bir);
         match chiba_lower::to_bir(&source, &declarations) {
             Ok(lowered) => Ok(Packed::new(Ir::Bir(Arc::new(lowered)))),
-            Err(error) => Err(Fault::TooLarge { function: error.function, message: error.message }),
+            Err(error) => Err(Fault::TooLarge { function: error.function, message: error.message }.into()),
         }
     })?;
     Ok(version.followed_by(db, ir))
@@ -138,7 +138,7 @@ fn entry_bir(db: &dyn Db, unit: Unit) -> Result<Version<'_>, Exit> {
     let ir = disk::recall_or_run(db, Key::of(db, Kind::EntryBir, || start), &UnitDeclarations::new(db, unit), || {
         let _span = begin(db, [entry_symbol()].into(), StepKind::Bir);
         let ir = Packed::new(Ir::Bir(Arc::new(chiba_lower::entry_unit(&start.statics, &start.entry, &start.result))));
-        Ok::<_, Fault>(ir)
+        Ok(ir)
     })?;
     Ok(Version::new(db, unit, None, ir))
 }

@@ -3,6 +3,8 @@
 //! The end of a delimiter returns if one of that delimiter's continuations was called, and else goes on to the code
 //! after it. So a block has a *view* for each delimiter under whose call it runs, and one for the function's own.
 
+use std::collections::hash_map::Entry;
+
 use chiba_ir::ContinuationKind;
 use chiba_ir::bir::{Block, BlockId, Inst, Terminator, Type, Value};
 use chiba_ir::cir::DelimiterId;
@@ -92,13 +94,13 @@ impl<'a> Views<'a> {
         let mut views = Self { nodes: FxHashMap::default(), order: Vec::new() };
         let mut pending = vec![START];
         while let Some(view) = pending.pop() {
-            if !views.nodes.contains_key(&view) {
+            if let Entry::Vacant(place) = views.nodes.entry(view) {
                 let node = Node::of(view, &body.blocks, marks);
                 pending.extend(node.successors.iter().chain(&node.landings));
                 if let Exit::Pop { back, .. } = node.exit {
                     pending.push(START.at(back));
                 }
-                views.nodes.insert(view, node);
+                place.insert(node);
                 views.order.push(view);
             }
         }

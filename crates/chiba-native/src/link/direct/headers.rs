@@ -24,7 +24,7 @@ pub enum Section {
     ImportNames = 4,
     Text = 9,
     Names = 14,
-    SectionNames = 15,
+    HeaderNames = 15,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -108,8 +108,8 @@ fn file_header(parts: &Parts) -> FileHeader64<LE> {
         e_phentsize: U16::new(LE, size_of::<ProgramHeader64<LE>>() as u16),
         e_phnum: U16::new(LE, SEGMENTS as u16),
         e_shentsize: U16::new(LE, size_of::<SectionHeader64<LE>>() as u16),
-        e_shnum: U16::new(LE, Section::SectionNames as u16 + 1),
-        e_shstrndx: U16::new(LE, SymbolSection(Section::SectionNames as u16)),
+        e_shnum: U16::new(LE, Section::HeaderNames as u16 + 1),
+        e_shstrndx: U16::new(LE, SymbolSection(Section::HeaderNames as u16)),
     }
 }
 
