@@ -10,6 +10,7 @@ mod queries;
 mod report;
 mod session;
 mod timing;
+mod view;
 
 pub use cancel::{Cancelled, Canceller};
 pub use chiba_digest::Digest;
@@ -21,3 +22,4 @@ pub use report::{
 };
 pub use session::Session;
 pub use timing::{Span, Work};
+pub use view::View;

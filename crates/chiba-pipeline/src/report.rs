@@ -16,6 +16,8 @@ use crate::timing::Work;
 pub enum Goal {
     /// Parsing alone.
     Syntax,
+    /// Names and types. No unit is lowered, and no plugin is called.
+    Types,
     /// Type checking, and both hooks on the well-typed units.
     Check,
     /// Machine code too, if there is no error.

@@ -13,6 +13,7 @@ use crate::driver::link::{Destination, Linker};
 use crate::driver::state::State;
 use crate::driver::{diagnostics, emit};
 use crate::report::{ArtifactChange, Diagnostic, Goal, Layer, Linked, Observer, PluginArtifact};
+use crate::view::View;
 
 /// Passes recurse over deep trees, and salsa over long chains of queries. Pages that are not touched cost nothing.
 const WORKER_STACK_BYTES: usize = 512 << 20;
@@ -72,6 +73,18 @@ impl Session {
                 return diagnostics;
             }
         }
+    }
+
+    /// Brings names and types up to date, and asks a question of them.
+    pub fn inspect<R: Send>(&mut self, ask: impl FnOnce(&View<'_>) -> R + Send) -> Result<R, Cancelled> {
+        let canceller = self.canceller();
+        self.in_pool(|state| {
+            canceller.catch(|| {
+                state.begin();
+                state.check_types();
+                ask(&View(state))
+            })
+        })
     }
 
     /// Whether the last build, which had no error, was of a program and not a library.

@@ -75,6 +75,10 @@ impl Files {
         self.changed.insert(file);
     }
 
+    pub fn get(&self, path: &str) -> Option<SourceFile> {
+        self.by_path.get(path).copied().filter(|file| self.present.contains(file))
+    }
+
     /// Removes the files of `package` that `keep` does not accept.
     pub fn retain(&mut self, db: &mut Database, package: Package, keep: impl Fn(&str) -> bool) {
         let own = self.present.iter().filter(|file| file.package(db) == package);

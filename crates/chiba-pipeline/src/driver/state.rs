@@ -27,7 +27,7 @@ pub(crate) struct State {
     pub units: Units,
     pub take_overs: TakeOvers,
     pub resident: Resident,
-    namespaces: Namespaces,
+    pub namespaces: Namespaces,
     wide_calls: WideCalls,
     dirty: Dirty,
     config: Digest,
@@ -91,19 +91,17 @@ impl State {
             let found = self.files.syntax_diagnostics(&self.db);
             return found.iter().map(|it| diagnostics::from_checker(&self.db, it)).collect();
         }
-        let mut was_saved = self.progress == Progress::Saved;
-        if std::mem::replace(&mut self.progress, Progress::Underway) == Progress::New {
-            self.timed(Work::Restoring, Self::restore);
-            was_saved = true;
+        let was_saved = matches!(self.progress, Progress::New | Progress::Saved);
+        self.begin();
+        let mut was_saved = was_saved && !self.files.have_changed();
+        self.check_types();
+        if goal == Goal::Types {
+            return self.type_diagnostics();
         }
-        was_saved &= !self.files.have_changed();
         self.take_overs.set_linked(Vec::new());
-        self.units.recycle(&mut self.db);
         self.packages.plugins.forget_timeouts(&self.db);
         self.dirty.units.extend(Crashes::forget(&mut self.db));
         self.dirty.units.extend(Crashes::forget_deadlocks(&mut self.db));
-        let contributions = self.timed(Work::Phase(Phase::Parsing), |state| state.files.refresh(&state.db));
-        self.timed(Work::Phase(Phase::Checking), |state| state.check(contributions));
         self.units.generation = self.generation(goal);
         self.timed(Work::Phase(Phase::Lowering), |state| {
             state.lower();
@@ -119,6 +117,23 @@ impl State {
         }
         self.progress = if was_saved { Progress::Saved } else { Progress::Done };
         found
+    }
+
+    pub fn begin(&mut self) {
+        if std::mem::replace(&mut self.progress, Progress::Underway) == Progress::New {
+            self.timed(Work::Restoring, Self::restore);
+        }
+    }
+
+    pub fn check_types(&mut self) {
+        self.units.recycle(&mut self.db);
+        let contributions = self.timed(Work::Phase(Phase::Parsing), |state| state.files.refresh(&state.db));
+        self.timed(Work::Phase(Phase::Checking), |state| state.check(contributions));
+    }
+
+    fn type_diagnostics(&self) -> Vec<Diagnostic> {
+        let checked = self.files.diagnostics().chain(self.namespaces.diagnostics());
+        checked.map(|diagnostic| diagnostics::from_checker(&self.db, diagnostic)).collect()
     }
 
     /// Call it after checking.
@@ -221,8 +236,7 @@ impl State {
 
     fn diagnostics(&self) -> Vec<Diagnostic> {
         let db = &self.db;
-        let checked = self.files.diagnostics().chain(self.namespaces.diagnostics());
-        let mut found: Vec<Diagnostic> = checked.map(|diagnostic| diagnostics::from_checker(db, diagnostic)).collect();
+        let mut found = self.type_diagnostics();
         let is_ill_typed = has_errors(&found);
 
         let mut faults: Vec<Arc<Fault>> = db.shared().crashes.faults();
