@@ -14,6 +14,7 @@ mod construct;
 mod db;
 mod declared;
 mod diagnostic;
+pub mod editor;
 mod files;
 mod graph;
 mod implied;

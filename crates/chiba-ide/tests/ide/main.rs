@@ -1,0 +1,4 @@
+//! The editor features, on small programs in a session.
+
+mod fixture;
+mod sweep;

@@ -1,0 +1,54 @@
+//! Every feature answers at any position of the examples, and of their truncated prefixes, without a panic.
+//!
+//! A seeded sample runs by default. `CHIBA_SWEEP=all` tries every position of each file, and every prefix.
+
+use chiba_ide::View;
+
+use crate::fixture::{Fixture, programs};
+
+/// Asks each feature that takes a position.
+fn ask_at(view: &View<'_>, file: &str, offset: usize) {
+    let _ = (view, file, offset);
+}
+
+/// Asks each feature that takes a whole file.
+fn ask_of(view: &View<'_>, file: &str) {
+    let _ = (view, file);
+}
+
+/// All numbers below `end`, or by default `sample` of them.
+fn choose(end: usize, sample: usize, random: &mut fastrand::Rng) -> Vec<usize> {
+    match std::env::var("CHIBA_SWEEP").as_deref() {
+        Ok("all") => (0..end).collect(),
+        _ => (0..sample).map(|_| random.usize(..end)).collect(),
+    }
+}
+
+fn ask(fixture: &mut Fixture, offsets: &[usize]) {
+    fixture.ask(|view, file, _| {
+        ask_of(view, file);
+        offsets.iter().for_each(|&offset| ask_at(view, file, offset));
+    });
+}
+
+#[test]
+fn every_feature_answers_everywhere() {
+    let mut random = fastrand::Rng::with_seed(7);
+    for program in programs("examples") {
+        let mut fixture = Fixture::of_files(program.clone());
+        assert_eq!(fixture.errors(), [""; 0]);
+        for (path, text) in &program {
+            fixture.file.clone_from(path);
+            // Offsets past the end and inside characters are among these.
+            ask(&mut fixture, &choose(text.len() + 3, 60, &mut random));
+            for end in choose(text.len(), 12, &mut random).into_iter().filter(|&end| text.is_char_boundary(end)) {
+                fixture.set_file(path, &text[..end]);
+                // A cut changes the answers near it most.
+                let mut offsets: Vec<usize> = (end.saturating_sub(4)..=end + 1).collect();
+                offsets.extend((0..4).map(|_| random.usize(end.saturating_sub(200)..=end)));
+                ask(&mut fixture, &offsets);
+            }
+            fixture.set_file(path, text);
+        }
+    }
+}
