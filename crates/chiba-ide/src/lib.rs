@@ -4,6 +4,8 @@
 //! its offset in bytes. An offset that is out of range or inside a character gets an empty answer.
 
 mod location;
+mod lowerable;
 
 pub use chiba_pipeline::View;
 pub use location::Location;
+pub use lowerable::{Lowerable, lowerable_at, lowerables};

@@ -15,6 +15,7 @@ mod view;
 pub use cancel::{Cancelled, Canceller};
 pub use chiba_digest::Digest;
 pub use config::{Allocator, ChainEntry, Chains, Config, Lowering, Optimization, PackageConfig, PackageName};
+pub use driver::lowerings::{ChainStep, Detail, UnitLowering};
 pub use queries::in_plugin;
 pub use report::{
     ArtifactChange, Diagnostic, FailedCall, Goal, Label, Layer, Linked, Observer, OutcomeKind, Phase, PluginArtifact,

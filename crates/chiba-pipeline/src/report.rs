@@ -101,6 +101,17 @@ pub enum OutcomeKind {
     Error,
 }
 
+impl OutcomeKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Decline => "decline",
+            Self::Rewrite => "rewrite",
+            Self::TakeOver => "take-over",
+            Self::Error => "error",
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Phase {
     Parsing,

@@ -10,6 +10,7 @@ use crate::cancel::{Cancelled, Canceller};
 use crate::config::{Config, PackageName};
 use crate::database::{Database, Db};
 use crate::driver::link::{Destination, Linker};
+use crate::driver::lowerings::{Detail, UnitLowering, lowerings};
 use crate::driver::state::State;
 use crate::driver::{diagnostics, emit};
 use crate::report::{ArtifactChange, Diagnostic, Goal, Layer, Linked, Observer, PluginArtifact};
@@ -151,6 +152,11 @@ impl Session {
     /// workspace's. The last build must have had no error.
     pub fn emit(&mut self, layer: Layer, def: Option<&str>, after: Option<&str>) -> Result<String, Box<Diagnostic>> {
         self.in_pool(|state| emit::emit(&state.db, &state.units, layer, def, after))
+    }
+
+    /// The live units of each definition, as of the last build, which reached [`Goal::Check`] and may have had errors.
+    pub fn lowerings(&mut self, definitions: &[&str], detail: Detail) -> Vec<Vec<UnitLowering>> {
+        self.in_pool(|state| lowerings(&state.db, &state.units, definitions, detail))
     }
 
     fn in_pool<R: Send>(&mut self, work: impl FnOnce(&mut State) -> R + Send) -> R {

@@ -47,6 +47,12 @@ pub enum Command {
     /// List, make or debug plugins
     #[command(subcommand)]
     Plugin(PluginCommand),
+    /// Serve an editor on standard input and output, by the Language Server Protocol
+    Lsp {
+        /// Accepted for the clients that pass it; there is no other transport
+        #[arg(long)]
+        stdio: bool,
+    },
     /// Run a WebAssembly module, for `watch run`
     #[command(name = RUN_MODULE, hide = true)]
     RunModule {

@@ -62,6 +62,33 @@ impl Registered {
     pub fn process(plugin: Arc<ProcessPlugin>, origin: Origin) -> Self {
         Self { metadata: plugin.metadata(), process: Some(plugin.clone()), plugin, origin }
     }
+
+    /// Takes the place of a plugin that may not run. Its attributes and sources stay known.
+    pub fn stand_in(metadata: Metadata, origin: Origin) -> Self {
+        Self { plugin: Arc::new(StandIn(metadata.clone())), process: None, metadata, origin }
+    }
+
+    pub fn unfetched(name: &str, url: &str) -> Self {
+        let metadata = Metadata::new(name, "0.0.0", &[chiba_plugin::Hook::BeforeBir, chiba_plugin::Hook::BeforeLir]);
+        Self::stand_in(metadata, Origin::Git { url: url.to_owned(), commit: String::new() })
+    }
+
+    pub fn is_stand_in(&self) -> bool {
+        self.process.is_none() && self.origin != Origin::BuiltIn
+    }
+}
+
+/// It declines every unit.
+struct StandIn(Metadata);
+
+impl Plugin for StandIn {
+    fn metadata(&self) -> Metadata {
+        self.0.clone().with_scope(Scope::Scc)
+    }
+
+    fn check_args(&self, _args: &Args) -> Result<(), chiba_plugin::Error> {
+        Ok(())
+    }
 }
 
 impl fmt::Display for Origin {

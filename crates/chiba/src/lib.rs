@@ -25,6 +25,7 @@ mod cache;
 mod catalog;
 mod commands;
 mod driver;
+mod editor;
 mod engine;
 mod interrupt;
 mod output;

@@ -89,11 +89,20 @@ pub fn profile_folder(root: &Path, options: &Options) -> PathBuf {
     root.join(OUTPUT_FOLDER).join(options.target.name()).join(options.profile())
 }
 
-/// A lone file has no `target/`, so it builds into a folder of its own in the user's cache.
-pub fn lone_folder(file: &Path, options: &Options) -> Result<PathBuf, Problem> {
-    let cache = cache_override()
+fn user_cache() -> Option<PathBuf> {
+    cache_override()
         .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("chiba")))
         .or_else(|| Some(std::env::home_dir()?.join(".cache/chiba")))
+}
+
+/// Where the language server keeps files, as it writes none into a project.
+pub fn editor_cache() -> PathBuf {
+    user_cache().and_then(|it| std::path::absolute(it).ok()).unwrap_or_else(|| std::env::temp_dir().join("chiba"))
+}
+
+/// A lone file has no `target/`, so it builds into a folder of its own in the user's cache.
+pub fn lone_folder(file: &Path, options: &Options) -> Result<PathBuf, Problem> {
+    let cache = user_cache()
         .ok_or_else(|| problem::error_with_help("bad-output", "there is no home folder to build in", "give `--out`"))?;
     let key = FxBuildHasher.hash_one(file.canonicalize().as_deref().unwrap_or(file).as_os_str());
     Ok(cache.join(format!("files/{key:016x}")).join(options.target.name()).join(options.profile()))

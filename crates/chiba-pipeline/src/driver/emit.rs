@@ -23,10 +23,7 @@ pub(crate) fn emit(
         Some(def) => symbol.path.as_str() == def,
         None => !chiba_sema::is_from_prelude(db, &symbol.path),
     };
-    let leader = |unit: Unit| match queries::lowered(db, unit).end {
-        Err(Exit::MemberOf(_)) => units.demands(unit)[0],
-        _ => unit,
-    };
+    let leader = |unit| units.leader(db, unit);
     let mut wanted: Vec<Unit> =
         units.live(db).into_iter().filter(|unit| is_wanted(unit.symbol(db))).map(leader).collect();
     wanted.sort_by_key(|unit| unit.symbol(db));

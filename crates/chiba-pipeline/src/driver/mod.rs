@@ -10,6 +10,7 @@ pub(crate) mod emit;
 pub(crate) mod files;
 pub(crate) mod link;
 mod liveness;
+pub(crate) mod lowerings;
 pub(crate) mod namespaces;
 pub(crate) mod packages;
 pub(crate) mod plugins;

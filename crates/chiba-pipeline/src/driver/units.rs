@@ -79,6 +79,14 @@ impl Units {
         self.liveness.demands(unit)
     }
 
+    /// The unit that holds the IR of a live one's SCC.
+    pub fn leader(&self, db: &Database, unit: Unit) -> Unit {
+        match queries::lowered(db, unit).end {
+            Err(Exit::MemberOf(_)) => self.demands(unit)[0],
+            _ => unit,
+        }
+    }
+
     pub fn live_unsorted(&self) -> impl Iterator<Item = Unit> {
         self.liveness.all()
     }

@@ -38,7 +38,7 @@ pub use host::in_plugin;
 pub(crate) use judge::stays_in_folder;
 pub(crate) use packed::Packed;
 pub(crate) use stored::StoredTrail;
-pub(crate) use walk::{Passed, Through, Walk, first_unready};
+pub(crate) use walk::{Passage, Passed, Through, Walk, first_unready};
 
 use crate::database::{Db, Lane};
 use crate::report::{Scc, Step, StepKind};

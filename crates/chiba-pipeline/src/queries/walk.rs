@@ -22,6 +22,14 @@ pub(crate) enum Through<'a> {
     All,
 }
 
+/// A unit's way through one plugin.
+pub(crate) struct Passage<'db> {
+    pub plugin: PluginSlot,
+    pub given: Version<'db>,
+    pub next: Result<Version<'db>, Exit>,
+    pub is_take_over: bool,
+}
+
 pub(crate) struct Walk<'db, 'a> {
     db: &'db dyn Db,
     unit: Unit,
@@ -30,11 +38,17 @@ pub(crate) struct Walk<'db, 'a> {
     pub trail: Trail,
     /// The last version that a plugin was offered.
     pub offered: Option<Version<'db>>,
+    /// `None` unless it is recording.
+    pub passages: Option<Vec<Passage<'db>>>,
 }
 
 impl<'db, 'a> Walk<'db, 'a> {
     pub fn new(db: &'db dyn Db, unit: Unit) -> Self {
-        Self { db, unit, role: Role::Generated, passed: None, trail: Trail::default(), offered: None }
+        Self { db, unit, role: Role::Generated, passed: None, trail: Trail::default(), offered: None, passages: None }
+    }
+
+    pub fn recording(self) -> Self {
+        Self { passages: Some(Vec::new()), ..self }
     }
 
     /// Makes it stop where it would need another answer than these.
@@ -84,8 +98,12 @@ impl<'db, 'a> Walk<'db, 'a> {
             }
             self.trail.warnings.extend(invocation.trail.warnings.iter().cloned());
             self.trail.take_overs.extend(invocation.trail.take_overs.iter().cloned());
+            let is_take_over = !invocation.trail.take_overs.is_empty();
+            if let Some(passages) = &mut self.passages {
+                passages.push(Passage { plugin, given: version, next: invocation.next.clone(), is_take_over });
+            }
             let next = invocation.next.clone()?;
-            if !invocation.trail.take_overs.is_empty() {
+            if is_take_over {
                 return Ok(next);
             }
             if !is_runtime {

@@ -224,6 +224,19 @@ pub fn place_of(db: &dyn Db, path: &Path, site: Option<surface::Site>) -> Option
     Some(Place::Item(entry.declared.id.clone(), site.unwrap_or(entry.item.header(db).name.site)))
 }
 
+/// Each function, method and static of a file, with its name's span and the range from its first part to its last.
+pub fn definitions_in(db: &dyn Db, file: SourceFile) -> Vec<(Path, Span, std::ops::Range<usize>)> {
+    let (reader, namespaces) = (Reader::untracked(db), crate::declared_namespaces(db, file));
+    let entries = namespaces.iter().filter_map(|name| reader.contents(name)).flat_map(|it| it.entries());
+    let describe = |item: Item<'_>| {
+        let map = &item.source(db).as_ref().filter(|source| source.file == file)?.map;
+        let parts = map.nodes.iter().chain(&map.exprs).map(|span| span.range()).filter(|range| !range.is_empty());
+        let extent = parts.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
+        Some((item.id(db).path.clone(), map.span(item.header(db).name.site), extent))
+    };
+    entries.filter(|entry| entry.declared.class != Class::Type).filter_map(|entry| describe(entry.item)).collect()
+}
+
 /// Whether `path` is of something that the workspace does not define.
 pub fn is_from_prelude(db: &dyn Db, path: &Path) -> bool {
     Reader::untracked(db).entry_at(path).is_none_or(|entry| entry.declared.id.is_prelude())

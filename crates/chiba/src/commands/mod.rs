@@ -15,10 +15,10 @@ use crate::catalog::Catalog;
 use crate::driver::{Delivery, Driver};
 use crate::output::Executable;
 use crate::problem::{self, Problem};
-use crate::project::{Settings, Unwatched};
+use crate::project::{Purpose, Settings, Unwatched};
 use crate::report::{Reporter, Summary, Verdict};
 use crate::status::Status;
-use crate::{Process, engine, program, watch};
+use crate::{Process, editor, engine, program, watch};
 
 pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Process) -> Status {
     let started = Instant::now();
@@ -30,6 +30,7 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
         | Command::RunModule { .. }
         | Command::New { .. }
         | Command::Clean(_)
+        | Command::Lsp { .. }
         | Command::Plugin(_) => Summary::OfDiagnostics,
     };
     let mut reporter = Reporter::new(&options, summary);
@@ -37,11 +38,12 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
         return reporter.finish(&Verdict::new(vec![*problem]), None, started);
     }
     let reporter = Arc::new(reporter);
-    let settings = Settings { options, catalog: catalog.clone(), process };
+    let settings = Settings { options, catalog: catalog.clone(), process, purpose: Purpose::Building };
     match command {
         Command::New { name } => new::create(&name, &reporter),
         Command::Clean(input) => clean::clean(input.path.as_deref(), &reporter),
         Command::Plugin(command) => plugin::execute(command, settings, &reporter),
+        Command::Lsp { stdio: _ } => editor::serve(settings, &reporter),
         Command::RunModule { module, args } => {
             let ran = engine::read(&module).and_then(|module| engine::run(&module, &args));
             ran.unwrap_or_else(|problem| reporter.complain(&problem))

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use chiba_cache::Store;
 use chiba_pipeline::{Cancelled, Diagnostic, Goal, Session, Work};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use cancellation::Cancellation;
 pub use deliver::Delivery;
@@ -31,6 +31,8 @@ pub struct Driver {
     pub cancellation: Cancellation,
     /// By each package's place. They are those of the last good graph, so saves are noticed while there is none.
     pub sources: BTreeMap<String, Sources>,
+    /// Texts that stand for the manifests at these real paths.
+    pub unsaved: FxHashMap<PathBuf, Arc<str>>,
     /// Or what is wrong with the manifests.
     graph: Result<Graph, Vec<Diagnostic>>,
     /// What the graph was made from.
@@ -54,10 +56,16 @@ impl Driver {
     /// Finds the project, but reads none of it before `reload`.
     pub fn open(path: Option<&Path>, settings: Settings, reporter: Arc<Reporter>) -> Result<Self, Problem> {
         let project = Project::locate(path)?;
+        let cache = cache::open(&project, &settings.options)?;
+        Ok(Self::new(project, settings, cache, reporter))
+    }
+
+    pub fn new(project: Project, settings: Settings, cache: Option<Arc<Store>>, reporter: Arc<Reporter>) -> Self {
         let sources = BTreeMap::from_iter((project.kind != Kind::Workspace).then(Default::default));
         let (cancellation, inputs, tops, troubled, real_inputs, plugins, roots, built) = Default::default();
-        Ok(Self {
-            cache: cache::open(&project, &settings.options)?,
+        Self {
+            cache,
+            unsaved: FxHashMap::default(),
             project,
             settings,
             cancellation,
@@ -71,7 +79,7 @@ impl Driver {
             roots,
             built,
             reporter,
-        })
+        }
     }
 
     /// Reads the manifests, the plugins and every source.
@@ -108,7 +116,7 @@ impl Driver {
 
     /// Reads the manifests and the plugins.
     pub fn load_graph(&mut self, lookout: &mut dyn Lookout) -> Change {
-        let mut reading = Reading::new(&self.project.root, lookout);
+        let mut reading = Reading { unsaved: Some(&self.unsaved), ..Reading::new(&self.project.root, lookout) };
         let mut graph = Graph::load(&self.project, &mut reading);
         match (&mut graph, &self.project.kind) {
             (None, _) => {}
@@ -146,7 +154,17 @@ impl Driver {
 
     /// Whether `path` is a source or a manifest, or has the name of one.
     pub fn is_input(&self, path: &Path) -> bool {
-        has_input_name(path) || path.canonicalize().is_ok_and(|real| self.real_inputs.contains(&real))
+        has_input_name(path) || path.canonicalize().is_ok_and(|real| self.has_read(&real))
+    }
+
+    /// Whether the file at this real path is a manifest, or a source by way of a link.
+    pub fn has_read(&self, real: &Path) -> bool {
+        self.real_inputs.contains(real)
+    }
+
+    /// What keeps each package's sources from being built.
+    pub fn source_problems(&self) -> impl Iterator<Item = Vec<Diagnostic>> {
+        self.troubled.iter().map(|place| self.sources[place].problems(&self.project))
     }
 
     /// For a command that never uses [`Self::cancellation`].
@@ -160,7 +178,7 @@ impl Driver {
         let mut reports: Vec<_> = pending.iter().filter_map(|name| self.prepare(name).err()).collect();
         reports.extend(self.graph().err());
         if reports.is_empty() {
-            reports.extend(self.troubled.iter().map(|place| self.sources[place].problems(&self.project)));
+            reports.extend(self.source_problems());
         }
         if reports.iter().all(Vec::is_empty) {
             let reporter = self.reporter.clone();

@@ -45,8 +45,7 @@ impl Root {
     }
 
     pub fn catch_up(&mut self, plan: &Plan<'_>, config: Config, sources: &BTreeMap<String, Sources>) {
-        let others = plan.dependencies.iter().map(|it| (it.node.place.clone(), Some(PackageName(it.name.into()))));
-        let owners: BTreeMap<_, _> = others.chain([(plan.root.node.place.clone(), None)]).collect();
+        let owners = plan.owners();
         let files = owners.iter().flat_map(|(place, owner)| {
             sources[place].texts.iter().map(move |(name, text)| (name.clone(), (owner.clone(), text.clone())))
         });

@@ -19,7 +19,7 @@ pub use graph::{Graph, PackageNode};
 pub use plugins::ProcessPlugins;
 pub use reading::{Input, Reading, relative_name};
 pub use scan::{Lookout, Role, Unwatched, child_name};
-pub use settings::{ChainOwner, PackagePlan, Plan, Settings};
+pub use settings::{ChainOwner, PackagePlan, Plan, Purpose, Settings};
 pub use sources::{Change, Sources, Territory};
 pub use text::read_text;
 

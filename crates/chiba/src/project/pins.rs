@@ -10,6 +10,8 @@ use super::reading::{File, Reading, relative_name};
 use crate::output;
 use crate::problem::{self, Problem};
 
+const CHECKOUTS: &str = "git";
+
 pub struct Pins {
     /// Where the lock file lies.
     home: PathBuf,
@@ -35,19 +37,46 @@ impl Pins {
         self.visited.insert(self.name_of(folder, manifest));
     }
 
+    /// Takes the pins of an earlier pass that could not write them, where the file has none for the same source.
+    pub fn recall(&mut self, unwritten: &Lock) {
+        for (key, pin) in &unwritten.pins {
+            if self.old.pins.get(key).is_none_or(|written| written.source != pin.source) {
+                self.old.pins.insert(key.clone(), pin.clone());
+            }
+        }
+    }
+
+    /// The pinned commit, if a build or an editor has checked it out.
+    pub fn present(&mut self, folder: &Path, manifest: &File, plugin: &str, source: &GitSource) -> Option<Checkout> {
+        let key = (self.name_of(folder, manifest), plugin.to_owned());
+        let pin = self.old.pins.get(&key).filter(|pin| pin.source == *source)?.clone();
+        let places = [self.build_cache(), output::editor_cache()].map(|cache| cache.join(CHECKOUTS).join(&pin.commit));
+        let checkout = Checkout { folder: places.into_iter().find(|it| it.is_dir())?, commit: pin.commit.clone() };
+        self.new.pins.insert(key, pin);
+        Some(checkout)
+    }
+
+    pub fn build_cache(&self) -> PathBuf {
+        output::cache_override().unwrap_or_else(|| self.home.join(OUTPUT_FOLDER))
+    }
+
     pub fn check_out(
         &mut self,
         folder: &Path,
         manifest: &File,
         plugin: &str,
         source: &GitSource,
+        cache: &Path,
     ) -> Result<Checkout, Fault> {
         let key = (self.name_of(folder, manifest), plugin.to_owned());
         let pinned = self.old.pins.get(&key).filter(|pin| pin.source == *source).map(|pin| &*pin.commit);
-        let cache = output::cache_override().unwrap_or_else(|| self.home.join(OUTPUT_FOLDER)).join("git");
-        let checkout = git::check_out(source, pinned, folder, &cache)?;
+        let checkout = git::check_out(source, pinned, folder, &cache.join(CHECKOUTS))?;
         self.new.pins.insert(key, Pin { source: source.clone(), commit: checkout.commit.clone() });
         Ok(checkout)
+    }
+
+    pub fn into_unwritten(self) -> Lock {
+        self.new
     }
 
     /// If the pass `is_partial`, the pins of the manifests that it did not read stay.

@@ -4,21 +4,27 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use chiba_manifest::{Error, ErrorKind, PluginDependency, PluginSource, PluginTables, Span};
+use chiba_lsp::Trust;
+use chiba_manifest::{Error, ErrorKind, GitSource, Lock, PluginDependency, PluginSource, PluginTables, Span};
 use chiba_pipeline::Diagnostic;
 use chiba_plugin_process::{Code, DESCRIPTION_FILE, Description, DescriptionError, LoadError, ProcessPlugin};
 
+use super::git::{Checkout, Fault};
 use super::graph::Graph;
 use super::pins::Pins;
 use super::reading::{File, Input, Reading, relative_name};
-use super::{Kind, Lookout, Role, Settings};
+use super::{Kind, Lookout, Purpose, Role, Settings};
 use crate::catalog::{Catalog, Origin, Registered};
-use crate::{Process, interrupt, problem};
+use crate::{Process, interrupt, output, problem};
 
 /// The plugins in other processes, by their real folders. A session knows a plugin by its pointer, so one is
 /// made anew only when its code has changed.
 #[derive(Default)]
-pub struct ProcessPlugins(BTreeMap<PathBuf, Loaded>);
+pub struct ProcessPlugins {
+    loaded: BTreeMap<PathBuf, Loaded>,
+    /// An editor's pins, which keep it from fetching at each reload.
+    unwritten: Lock,
+}
 
 struct Loaded {
     description: Arc<str>,
@@ -28,7 +34,8 @@ struct Loaded {
 impl ProcessPlugins {
     pub fn fill(&mut self, graph: &mut Graph, kind: &Kind, settings: &Settings, reading: &mut Reading<'_>) {
         let home = graph.workspace.as_ref().map_or(&reading.base, |workspace| &workspace.folder).clone();
-        let Some(pins) = Pins::read(home, reading) else { return };
+        let Some(mut pins) = Pins::read(home, reading) else { return };
+        pins.recall(&self.unwritten);
         let mut finder = Finder { reading, pins, settings, previous: self, found: BTreeMap::new() };
         let built_in = &settings.catalog;
         let shared = graph.workspace.as_ref().map(|workspace| {
@@ -41,7 +48,11 @@ impl ProcessPlugins {
         }
         let Finder { reading, pins, previous, found, .. } = finder;
         if reading.errors.is_empty() {
-            previous.0.retain(|folder, _| found.contains_key(folder));
+            previous.loaded.retain(|folder, _| found.contains_key(folder));
+            if settings.purpose != Purpose::Building {
+                previous.unwritten = pins.into_unwritten();
+                return;
+            }
             // One member does not speak for the pins of the others.
             let is_partial = *kind == Kind::Package && graph.workspace.is_some();
             reading.errors.extend(pins.write(is_partial).err().map(|problem| *problem));
@@ -82,8 +93,10 @@ impl Finder<'_, '_> {
                 (folder, origin, &path.span)
             }
             PluginSource::Git(source, span) => {
-                let checkout = self.pins.check_out(from, file, &entry.name.value, source);
-                let checkout = checkout.map_err(|fault| fault.at(span.clone()))?;
+                let checkout = self.check_out(from, file, &entry.name.value, source);
+                let Some(checkout) = checkout.map_err(|fault| fault.at(span.clone()))? else {
+                    return Ok(Some(Registered::unfetched(&entry.name.value, &source.url)));
+                };
                 let origin = Origin::Git { url: source.url.clone(), commit: checkout.commit };
                 (self.find_folder(&checkout.folder, &source.url, span)?, origin, span)
             }
@@ -97,7 +110,31 @@ impl Finder<'_, '_> {
         }
         let Some(plugin) = self.found[&folder].clone() else { return Ok(None) };
         let plugin = Registered::process(plugin, origin);
-        entry.check(&plugin).map(|()| Some(plugin))
+        entry.check(&plugin)?;
+        let is_trusted = self.settings.purpose != Purpose::Editing(Trust::Withheld);
+        Ok(Some(if is_trusted { plugin } else { Registered::stand_in(plugin.metadata, plugin.origin) }))
+    }
+
+    /// Gives nothing if it would have to fetch, and may not.
+    fn check_out(
+        &mut self,
+        from: &Path,
+        file: &File,
+        name: &str,
+        source: &GitSource,
+    ) -> Result<Option<Checkout>, Fault> {
+        let cache = match self.settings.purpose {
+            Purpose::Building => self.pins.build_cache(),
+            Purpose::Editing(trust) => {
+                let present = self.pins.present(from, file, name, source);
+                // A URL that is not saved may be half typed.
+                if present.is_some() || trust == Trust::Withheld || !self.reading.is_saved(file) {
+                    return Ok(present);
+                }
+                output::editor_cache()
+            }
+        };
+        self.pins.check_out(from, file, name, source, &cache).map(Some)
     }
 
     fn find_folder(&mut self, folder: &Path, written: &str, span: &Span) -> Result<PathBuf, Error> {
@@ -120,14 +157,14 @@ impl Finder<'_, '_> {
         let code = read_code(folder, &description, self.reading.lookout)?;
         self.reading.inputs.push(Input::Plugin { folder: folder.to_owned(), code_hash: code.hash() });
         let is_same = |loaded: &&Loaded| loaded.description == file.text && loaded.plugin.code_hash() == code.hash();
-        if let Some(loaded) = self.previous.0.get(folder).filter(is_same) {
+        if let Some(loaded) = self.previous.loaded.get(folder).filter(is_same) {
             return Ok(Some(loaded.plugin.clone()));
         }
         if self.settings.process == Process::Owned {
             interrupt::install();
         }
         let plugin = Arc::new(ProcessPlugin::new(folder.to_owned(), Arc::unwrap_or_clone(description), code));
-        self.previous.0.insert(folder.to_owned(), Loaded { description: file.text, plugin: plugin.clone() });
+        self.previous.loaded.insert(folder.to_owned(), Loaded { description: file.text, plugin: plugin.clone() });
         Ok(Some(plugin))
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use chiba_manifest::Error;
 use chiba_pipeline::Diagnostic;
+use rustc_hash::FxHashMap;
 
 use super::{Lookout, child_name, read_text};
 use crate::problem;
@@ -39,6 +40,8 @@ pub struct Reading<'a> {
     /// The project's folder, with no links in it.
     pub base: PathBuf,
     pub lookout: &'a mut dyn Lookout,
+    /// An editor's texts of the manifests at these real paths.
+    pub unsaved: Option<&'a FxHashMap<PathBuf, Arc<str>>>,
     pub inputs: Vec<Input>,
     pub errors: Vec<Diagnostic>,
 }
@@ -46,7 +49,7 @@ pub struct Reading<'a> {
 impl<'a> Reading<'a> {
     pub fn new(root: &Path, lookout: &'a mut dyn Lookout) -> Self {
         let base = root.canonicalize().unwrap_or_else(|_| root.to_owned());
-        Self { base, lookout, inputs: Vec::new(), errors: Vec::new() }
+        Self { base, lookout, unsaved: None, inputs: Vec::new(), errors: Vec::new() }
     }
 
     /// The real path of `folder`, if it holds `file`; else what is wrong with it. Either way the file is followed.
@@ -81,10 +84,22 @@ impl<'a> Reading<'a> {
         file: &str,
         parse: impl FnOnce(&str) -> Result<T, Vec<Error>>,
     ) -> Option<(File, T)> {
-        let file = self.read(folder, file)?;
+        let file = match self.unsaved_text(&folder.join(file)) {
+            Some(text) => File { name: relative_name(&self.base, &folder.join(file)), text },
+            None => self.read(folder, file)?,
+        };
         self.inputs.push(Input::File(file.clone()));
         let parsed = parse(&file.text).map_err(|errors| self.errors.extend(file.diagnostics(errors))).ok()?;
         Some((file, parsed))
+    }
+
+    fn unsaved_text(&self, path: &Path) -> Option<Arc<str>> {
+        self.unsaved.filter(|texts| !texts.is_empty())?.get(&path.canonicalize().ok()?).cloned()
+    }
+
+    /// Whether the disk has this text of a manifest.
+    pub fn is_saved(&self, file: &File) -> bool {
+        read_text(&self.base.join(&file.name), &file.name).is_ok_and(|saved| saved == file.text)
     }
 
     pub fn report(&mut self, file: &File, error: Error) {

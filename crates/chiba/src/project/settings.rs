@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use chiba_lsp::Trust;
 use chiba_manifest::{
     BaseProfile, Chains, DEFAULT_FEATURES, DEFAULT_TIMEOUT, Enabled, Error, ErrorKind, Plugins, Selection,
     unify_features,
@@ -21,11 +22,20 @@ use crate::catalog::{Catalog, Registered};
 const WASM_PLUGIN: &str = "wasm";
 
 /// What the command line contributes.
+#[derive(Clone)]
 pub struct Settings {
     pub options: Options,
     /// The plugins that need no entry in a manifest.
     pub catalog: Catalog,
     pub process: Process,
+    pub purpose: Purpose,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Building,
+    /// Nothing is written into the project.
+    Editing(Trust),
 }
 
 /// A root, and all the packages that it needs.
@@ -145,6 +155,14 @@ impl Settings {
             dependencies: root.dependency_names(),
             packages: dependencies.iter().map(package).collect(),
         }
+    }
+}
+
+impl Plan<'_> {
+    /// The package at each place; `None` is the root.
+    pub fn owners(&self) -> BTreeMap<String, Option<PackageName>> {
+        let others = self.dependencies.iter().map(|it| (it.node.place.clone(), Some(PackageName(it.name.into()))));
+        others.chain([(self.root.node.place.clone(), None)]).collect()
     }
 }
 

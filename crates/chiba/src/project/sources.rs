@@ -63,6 +63,8 @@ impl Territory {
 pub struct Sources {
     pub territory: Arc<Territory>,
     pub texts: BTreeMap<String, Arc<str>>,
+    /// Where the last scan found each.
+    pub paths: BTreeMap<String, PathBuf>,
     unreadable: BTreeMap<String, Problem>,
     scan_problems: Vec<Problem>,
     link_targets: FxHashSet<PathBuf>,
@@ -80,7 +82,9 @@ impl Sources {
         for gone in known.filter(|name| !found.files.contains_key(*name)).cloned().collect::<Vec<_>>() {
             change = change.max(self.store(&gone, None));
         }
-        found.files.iter().map(|(name, path)| self.reread(name, path)).fold(change, Change::max)
+        change = found.files.iter().map(|(name, path)| self.reread(name, path)).fold(change, Change::max);
+        self.paths = found.files;
+        change
     }
 
     pub fn reread(&mut self, name: &str, path: &Path) -> Change {

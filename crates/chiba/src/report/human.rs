@@ -8,9 +8,9 @@ use std::time::Duration;
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Snippet};
 use chiba_pipeline::{Diagnostic, Label, Scc, Severity, Step, StepKind};
 
+use super::Verdict;
 use super::lines::{LineIndex, LineIndexes, Position};
 use super::terminal::{Palette, printable};
-use super::{Verdict, outcome_name};
 use crate::project::Project;
 
 /// The most source that one snippet holds, which bounds the time that a diagnostic takes.
@@ -153,7 +153,7 @@ pub fn step(step: &Step) -> String {
     match &step.kind {
         StepKind::Plugin { hook, plugin, outcome } => {
             let reason = step.reason.as_ref().map(|reason| format!(": {}", one_line(reason))).unwrap_or_default();
-            format!("{}: {plugin} at {}, {}{reason}", scc_text(&step.scc), hook.name(), outcome_name(*outcome))
+            format!("{}: {plugin} at {}, {}{reason}", scc_text(&step.scc), hook.name(), outcome.name())
         }
         _ => scc_text(&step.scc),
     }

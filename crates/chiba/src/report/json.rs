@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::lines::LineIndexes;
 use super::tally::Executed;
-use super::{Verdict, outcome_name, severity_name, step_name};
+use super::{Verdict, severity_name, step_name};
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -99,7 +99,7 @@ pub fn diagnostic(diagnostic: &Diagnostic, lines: &mut LineIndexes) -> String {
 pub fn step(step: &Step) -> String {
     let call = match &step.kind {
         StepKind::Plugin { hook, plugin, outcome } => {
-            Some(Call { hook: hook.name(), plugin, outcome: Some(outcome_name(*outcome)) })
+            Some(Call { hook: hook.name(), plugin, outcome: Some(outcome.name()) })
         }
         _ => None,
     };

@@ -15,7 +15,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use chiba_pipeline::{Diagnostic, Observer, OutcomeKind, Phase, Severity, Span, Step, StepKind, Work};
+use chiba_pipeline::{Diagnostic, Observer, Phase, Severity, Span, Step, StepKind, Work};
 use serde::Serialize;
 
 pub use terminal::{printable, write_stderr};
@@ -241,15 +241,6 @@ fn step_name(kind: &StepKind) -> &'static str {
         StepKind::Bir => "bir",
         StepKind::Lir => "lir",
         StepKind::Code => "code",
-    }
-}
-
-fn outcome_name(outcome: OutcomeKind) -> &'static str {
-    match outcome {
-        OutcomeKind::Decline => "decline",
-        OutcomeKind::Rewrite => "rewrite",
-        OutcomeKind::TakeOver => "take-over",
-        OutcomeKind::Error => "error",
     }
 }
 

@@ -69,6 +69,11 @@ impl Changes {
         self.reload != Reload::No
     }
 
+    /// The sources to read again, by their package's place and their full name.
+    pub fn files(&self) -> &BTreeMap<(String, String), PathBuf> {
+        &self.files
+    }
+
     fn note_path(&mut self, path: &Path, touch: Touch, interests: &Interests) {
         let (is_structural, names) = (interests.is_structural(path), interests.names_of(path));
         if !is_structural && names.is_empty() {

@@ -6,6 +6,8 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
+use chiba_lsp::Bell;
+
 use super::changes::Changes;
 use super::places::Interests;
 use crate::driver::Cancellation;
@@ -16,6 +18,8 @@ type Event = notify::Result<notify::Event>;
 pub struct Inbox {
     state: Mutex<State>,
     news: Condvar,
+    /// For a reader that waits elsewhere.
+    bell: Option<Bell>,
 }
 
 #[derive(Default)]
@@ -39,6 +43,10 @@ struct Build {
 pub struct Closed;
 
 impl Inbox {
+    pub fn ringing(bell: Bell) -> Self {
+        Self { bell: Some(bell), ..Self::default() }
+    }
+
     pub fn post(self: &Arc<Self>, event: Event) {
         let mut guard = self.state();
         let state = &mut *guard;
@@ -50,6 +58,7 @@ impl Inbox {
         } else if was_empty && !state.changes.is_empty() {
             drop(guard);
             self.news.notify_one();
+            self.bell.iter().for_each(|ring| ring());
         }
     }
 
@@ -58,6 +67,7 @@ impl Inbox {
         let state = &mut *self.state();
         mem::take(&mut state.held).into_iter().for_each(|event| state.changes.note(event, &interests));
         state.interests = Some(interests);
+        self.bell.iter().filter(|_| !state.changes.is_empty()).for_each(|ring| ring());
     }
 
     /// Gives the changes so far, once there are any or `patience` is over. If they call for a reload, later events are

@@ -21,9 +21,10 @@ use crate::project::{Change, Settings};
 use crate::report::{Reporter, Verdict};
 use crate::status::Status;
 use crate::{Process, bug, interrupt};
-use inbox::{Closed, Inbox};
+use inbox::Closed;
+pub use inbox::Inbox;
 use pace::Pace;
-use places::Places;
+pub use places::Places;
 use stage::Stage;
 
 /// Saving takes time in step with the program, so it waits for a pause in the edits.

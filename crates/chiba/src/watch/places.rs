@@ -8,7 +8,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use chiba_pipeline::Diagnostic;
-use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use notify::{EventKindMask, NullWatcher, RecommendedWatcher, RecursiveMode, Watcher};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inbox::Inbox;
@@ -22,7 +22,7 @@ const MOST_LINKS: usize = 40;
 const PATIENCE_WITH_WRITER: Duration = Duration::from_millis(500);
 
 pub struct Places {
-    watcher: RecommendedWatcher,
+    watcher: Box<dyn Watcher>,
     inbox: Arc<Inbox>,
     /// Filled by a reload, which then hands them to the inbox.
     interests: Interests,
@@ -73,8 +73,13 @@ impl Places {
         let handler = move |event| recipient.post(event);
         let watcher = RecommendedWatcher::new(handler, notify::Config::default().with_event_kinds(kinds))
             .map_err(|cause| problem::error("io", format!("cannot watch for changes: {cause}")))?;
+        Ok(Self { watcher: Box::new(watcher), ..Self::deaf(inbox) })
+    }
+
+    /// It only sorts the events that others post.
+    pub fn deaf(inbox: Arc<Inbox>) -> Self {
         let (interests, previous, watches_begun, warning) = Default::default();
-        Ok(Self { watcher, inbox, interests, previous, watches_begun, warning })
+        Self { watcher: Box::new(NullWatcher), inbox, interests, previous, watches_begun, warning }
     }
 
     /// Reads the whole project. Each watch is set again, since a path may now name another folder.

@@ -1,0 +1,66 @@
+//! The requests, and the capabilities that announce them.
+
+mod lowering;
+
+use std::sync::mpsc::Sender;
+use std::time::Instant;
+
+use lsp_server::ErrorCode;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::client::Client;
+use crate::context::Context;
+use crate::server::inbox::Event;
+use crate::transport::{Reply, error};
+
+pub fn capabilities(_client: &Client) -> Value {
+    json!({
+        "codeLensProvider": { "resolveProvider": false },
+    })
+}
+
+pub fn dispatch(context: &mut Context<'_, '_>, method: &str, params: Value, responder: Responder) -> Reply<Answer> {
+    match method {
+        "textDocument/codeLens" => lowering::lenses(context, parse(params)?, responder),
+        "chiba/lowering" => lowering::lowering(context, parse(params)?, responder),
+        "initialize" => Err(error(ErrorCode::InvalidRequest, "the server is already initialized")),
+        _ => Err(error(ErrorCode::MethodNotFound, format!("there is no method `{method}`"))),
+    }
+}
+
+pub enum Answer {
+    Now(Value),
+    /// It will come through the [`Responder`]. With a time, the value is the answer if none has come by then.
+    Later(Option<(Instant, Value)>),
+}
+
+/// Answers one request from another thread.
+pub struct Responder {
+    pub ticket: u64,
+    pub events: Sender<Event>,
+}
+
+impl Responder {
+    fn send(&self, reply: Reply<Value>) {
+        _ = self.events.send(Event::Answer(self.ticket, reply));
+    }
+}
+
+impl Drop for Responder {
+    // This is ignored unless the request is still waiting, as when its project has been closed.
+    fn drop(&mut self) {
+        self.send(Err(error(ErrorCode::ContentModified, "the project has changed")));
+    }
+}
+
+fn parse<P: DeserializeOwned>(params: Value) -> Reply<P> {
+    serde_json::from_value(params)
+        .map_err(|fault| error(ErrorCode::InvalidParams, format!("the parameters are wrong: {fault}")))
+}
+
+/// For a handler that answers at once: `now(hover::hover(context, parse(params)?)?)`.
+fn now(result: impl Serialize) -> Reply<Answer> {
+    serde_json::to_value(result).map(Answer::Now).map_err(|fault| error(ErrorCode::InternalError, fault.to_string()))
+}

@@ -1,0 +1,80 @@
+//! The server's life, from `initialize` to `exit`.
+
+pub mod inbox;
+mod notifications;
+pub mod panics;
+mod running;
+
+use std::io::{self, Read, Write};
+use std::sync::mpsc::{self, Receiver};
+
+use lsp_server::{ErrorCode, Request, ResponseError};
+use serde_json::{Value, json};
+
+use self::inbox::{Cancellations, Event};
+use self::running::Server;
+use crate::client::Client;
+use crate::host::Host;
+use crate::lines::Encoding;
+use crate::requests;
+use crate::transport::{Incoming, Output, error};
+
+/// Whether `shutdown` came before the end.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    Orderly,
+    Abrupt,
+}
+
+/// Serves one client until it says `exit` or its input ends.
+pub fn serve(host: &dyn Host, input: Box<dyn Read + Send>, output: Box<dyn Write>) -> io::Result<Ending> {
+    let ((sender, events), cancellations) = (mpsc::channel(), Cancellations::default());
+    inbox::listen(input, sender.clone(), cancellations.clone())?;
+    let mut output = Output::new(output);
+    let refusal = error(ErrorCode::ServerNotInitialized, "`initialize` must come first");
+    let Some(request) = refuse_until(Some("initialize"), &refusal, &events, &mut output) else {
+        return Ok(Ending::Abrupt);
+    };
+    let client = Client(request.params);
+    output.respond(request.id, Ok(introduction(&client)));
+
+    let mut server = Server::new(host, client, &mut output, sender, cancellations);
+    let shutdown = server.run(&events);
+    server.finish();
+    Ok(shutdown.map_or(Ending::Abrupt, |id| {
+        output.respond(id, Ok(Value::Null));
+        refuse_until(None, &error(ErrorCode::InvalidRequest, "the server has been shut down"), &events, &mut output);
+        Ending::Orderly
+    }))
+}
+
+/// Gives the first request for `method`, or nothing if the client leaves first.
+fn refuse_until(
+    method: Option<&str>,
+    refusal: &ResponseError,
+    events: &Receiver<Event>,
+    output: &mut Output,
+) -> Option<Request> {
+    loop {
+        match events.recv().ok()? {
+            Event::Message(Incoming::Request(request)) if Some(&*request.method) == method => return Some(request),
+            Event::Message(Incoming::Request(request)) => output.respond(request.id, Err(refusal.clone())),
+            Event::Message(Incoming::Malformed(id, error)) => output.refuse(&id, &error),
+            Event::Message(Incoming::Notification(it)) if it.method == "exit" => return None,
+            Event::EndOfInput => return None,
+            Event::Message(_) | Event::Wake | Event::Answer(..) => {}
+        }
+    }
+}
+
+fn introduction(client: &Client) -> Value {
+    const INCREMENTAL: u8 = 2;
+    let mut capabilities = requests::capabilities(client);
+    capabilities["positionEncoding"] = match client.encoding() {
+        Encoding::Utf8 => "utf-8".into(),
+        Encoding::Utf16 => "utf-16".into(),
+    };
+    capabilities["textDocumentSync"] = json!({ "openClose": true, "change": INCREMENTAL, "save": true });
+    capabilities["workspace"] = json!({ "workspaceFolders": { "supported": true, "changeNotifications": true } });
+    json!({ "capabilities": capabilities, "serverInfo": { "name": "chiba", "version": env!("CARGO_PKG_VERSION") } })
+}

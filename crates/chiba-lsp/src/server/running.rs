@@ -1,0 +1,208 @@
+//! The server between `initialize` and `shutdown`.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender};
+use std::time::Instant;
+
+use lsp_server::{ErrorCode, Request, RequestId};
+use serde_json::{Value, json};
+
+use super::inbox::{self, Cancellations, Event};
+use super::panics::{self, Panic};
+use crate::client::Client;
+use crate::context::Context;
+use crate::documents::Documents;
+use crate::host::Host;
+use crate::publisher::Publisher;
+use crate::requests::{self, Answer, Responder};
+use crate::transport::{Incoming, Output, error};
+use crate::workspace::{Services, Workspace};
+
+const ERROR: u8 = 1;
+const WARNING: u8 = 2;
+
+pub struct Server<'a> {
+    pub(super) client: Client,
+    pub(super) output: &'a mut Output,
+    pub(super) workspace: Workspace<'a>,
+    pub(super) publisher: Publisher,
+    events: Sender<Event>,
+    cancellations: Cancellations,
+    /// The requests that wait for a background, by ticket.
+    waiting: BTreeMap<u64, Waiting>,
+    tickets: u64,
+    /// The diagnostics may differ from those that were published.
+    is_publication_due: bool,
+    has_told_of_skipping: bool,
+    /// The token of the progress that is showing.
+    progress: Option<String>,
+}
+
+struct Waiting {
+    id: RequestId,
+    /// When to stop waiting, and what to answer then.
+    fallback: Option<(Instant, Value)>,
+}
+
+impl<'a> Server<'a> {
+    pub fn new(
+        host: &'a dyn Host,
+        client: Client,
+        output: &'a mut Output,
+        events: Sender<Event>,
+        cancellations: Cancellations,
+    ) -> Self {
+        let waker = events.clone();
+        let services = Services { host, trust: client.trust(), bell: Arc::new(move || _ = waker.send(Event::Wake)) };
+        Self {
+            workspace: Workspace::new(services, Documents::new(client.encoding())),
+            client,
+            output,
+            publisher: Publisher::default(),
+            events,
+            cancellations,
+            waiting: BTreeMap::new(),
+            tickets: 0,
+            is_publication_due: false,
+            has_told_of_skipping: false,
+            progress: None,
+        }
+    }
+
+    /// Gives the id of `shutdown`, or nothing if the client leaves without it.
+    pub fn run(&mut self, events: &Receiver<Event>) -> Option<RequestId> {
+        loop {
+            // Edits that have queued up are checked together.
+            let event = events.try_recv().unwrap_or_else(|_| {
+                self.guarded(Self::settle);
+                match self.next_deadline() {
+                    Some(deadline) => events.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok(),
+                    None => events.recv().ok(),
+                }
+                .unwrap_or(Event::Wake)
+            });
+            match event {
+                Event::Message(Incoming::Request(request)) if request.method == "shutdown" => return Some(request.id),
+                Event::Message(Incoming::Notification(it)) if it.method == "exit" => return None,
+                Event::EndOfInput => return None,
+                Event::Message(message) => self.guarded(|server| server.take(message)),
+                Event::Answer(ticket, reply) => {
+                    self.waiting.remove(&ticket).into_iter().for_each(|it| self.output.respond(it.id, reply.clone()));
+                }
+                Event::Wake => {}
+            }
+        }
+    }
+
+    pub fn finish(mut self) {
+        for Waiting { id, .. } in mem::take(&mut self.waiting).into_values() {
+            self.output.respond(id, Err(error(ErrorCode::RequestCanceled, "the server is shutting down")));
+        }
+        self.end_progress();
+        self.workspace.close();
+    }
+
+    fn guarded(&mut self, work: impl FnOnce(&mut Self)) {
+        if let Err(Panic(message)) = panics::catch(|| work(self)) {
+            self.log_error(&message);
+        }
+    }
+
+    pub(super) fn log_error(&mut self, message: &str) {
+        self.output.notify("window/logMessage", json!({ "type": ERROR, "message": message }));
+    }
+
+    fn take(&mut self, message: Incoming) {
+        if let Some(id) = inbox::cancelled_by(&message) {
+            for (_, Waiting { id, .. }) in self.waiting.extract_if(.., |_, waiting| waiting.id == id) {
+                self.output.respond(id, Err(error(ErrorCode::RequestCanceled, "the request was cancelled")));
+            }
+        }
+        match message {
+            Incoming::Request(request) => self.answer(request),
+            Incoming::Notification(notification) => self.hear(notification),
+            Incoming::Malformed(id, error) => self.output.refuse(&id, &error),
+            Incoming::Response => {}
+        }
+    }
+
+    fn answer(&mut self, Request { id, method, params }: Request) {
+        self.guarded(Self::settle);
+        self.tickets += 1;
+        let responder = Responder { ticket: self.tickets, events: self.events.clone() };
+        let Self { client, workspace, cancellations, .. } = self;
+        let answer = if cancellations.begin(&id) {
+            let mut context = Context { client, workspace, cancellations };
+            panics::catch(|| requests::dispatch(&mut context, &method, params, responder))
+                .unwrap_or_else(|panic| Err(panic.into()))
+        } else {
+            Err(error(ErrorCode::RequestCanceled, "the request was cancelled"))
+        };
+        cancellations.end(&id);
+        match answer {
+            Ok(Answer::Later(fallback)) => _ = self.waiting.insert(self.tickets, Waiting { id, fallback }),
+            Ok(Answer::Now(value)) => self.output.respond(id, Ok(value)),
+            Err(error) => self.output.respond(id, Err(error)),
+        }
+    }
+
+    /// Catches up with all that has happened, and tells the client.
+    fn settle(&mut self) {
+        let news = self.workspace.settle();
+        self.is_publication_due |= news.diagnostics || !self.publisher.due.is_empty();
+        if news.has_reloaded && !self.has_told_of_skipping {
+            self.tell_of_skipping();
+        }
+        if self.workspace.awaited_until().is_none() {
+            if mem::take(&mut self.is_publication_due) {
+                self.publisher.publish(&self.workspace, self.output);
+            }
+            self.end_progress();
+        }
+        if news.lenses && self.client.can("workspace/codeLens/refreshSupport") {
+            self.output.request("workspace/codeLens/refresh", Value::Null);
+        }
+        let is_overdue = |it: &Waiting| it.fallback.as_ref().is_some_and(|(deadline, _)| *deadline <= Instant::now());
+        for (_, Waiting { id, fallback }) in self.waiting.extract_if(.., |_, waiting| is_overdue(waiting)) {
+            self.output.respond(id, Ok(fallback.map(|(_, value)| value).unwrap_or_default()));
+        }
+    }
+
+    fn next_deadline(&self) -> Option<Instant> {
+        let publication = self.is_publication_due.then(|| self.workspace.awaited_until().unwrap_or_else(Instant::now));
+        self.waiting.values().filter_map(|it| Some(it.fallback.as_ref()?.0)).chain(publication).min()
+    }
+
+    fn tell_of_skipping(&mut self) {
+        let names: Vec<String> = self.workspace.skipped_plugins().iter().map(|name| format!("`{name}`")).collect();
+        if !names.is_empty() {
+            self.has_told_of_skipping = true;
+            let message = format!(
+                "These plugins were skipped, since they would run this project's code: {}. \
+                 To run them, set `trustPlugins` to true in the server's initialization options.",
+                names.join(", ")
+            );
+            self.output.notify("window/showMessage", json!({ "type": WARNING, "message": message }));
+        }
+    }
+
+    /// It lasts until the next publication.
+    pub(super) fn begin_progress(&mut self) {
+        if self.progress.is_none() && self.client.can("window/workDoneProgress") {
+            self.tickets += 1;
+            let token = format!("chiba/loading/{}", self.tickets);
+            self.output.request("window/workDoneProgress/create", json!({ "token": token }));
+            self.output
+                .notify("$/progress", json!({ "token": token, "value": { "kind": "begin", "title": "Loading" } }));
+            self.progress = Some(token);
+        }
+    }
+
+    fn end_progress(&mut self) {
+        if let Some(token) = self.progress.take() {
+            self.output.notify("$/progress", json!({ "token": token, "value": { "kind": "end" } }));
+        }
+    }
+}

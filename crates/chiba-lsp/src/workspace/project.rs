@@ -1,0 +1,188 @@
+//! A package, a workspace or a lone file, with a session for each of its roots.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use chiba_pipeline::Diagnostic;
+use rustc_hash::FxHashMap;
+
+use super::Services;
+use super::root::Root;
+use crate::documents::Documents;
+use crate::host::{Loader, Paths, Plan, Refreshed, SourceName};
+use crate::server::panics::unplaced_error;
+use crate::uri::Key;
+
+/// The text of each source, with its package's place, by name.
+type Sources = BTreeMap<String, (String, Arc<str>)>;
+
+pub struct Project {
+    /// `None` for a lone file.
+    pub loader: Option<Box<dyn Loader>>,
+    pub names: Names,
+    pub roots: BTreeMap<String, Root>,
+    /// The real folders of the packages that it stands for, as of the last manifests without an error.
+    pub members: BTreeMap<String, PathBuf>,
+    tops: Vec<String>,
+    /// The open documents that are its sources.
+    open: FxHashMap<Key, SourceName>,
+    problems: Vec<Diagnostic>,
+    /// What keeps a root from being planned. One that has been goes on with its last plan.
+    unplanned: BTreeMap<String, Vec<Diagnostic>>,
+}
+
+/// What the names in a project's sessions stand for.
+pub struct Names {
+    /// The manifest or the lone file.
+    pub home: Key,
+    /// `None` for a lone file.
+    paths: Option<Paths>,
+}
+
+impl Names {
+    pub fn key(&self, name: &str) -> Key {
+        self.paths.as_ref().map_or_else(|| self.home.clone(), |paths| Key::File(paths.of(name)))
+    }
+}
+
+impl Project {
+    fn new(home: Key, loader: Option<Box<dyn Loader>>) -> Self {
+        let (roots, members, tops, open, problems, unplanned) = Default::default();
+        Self { loader, names: Names { home, paths: None }, roots, members, tops, open, problems, unplanned }
+    }
+
+    pub fn load(manifest: &Path, services: &Services<'_>, documents: &Documents) -> Self {
+        let loader = services.host.open(manifest, services.trust, services.bell.clone());
+        let mut project = Self::new(Key::File(manifest.to_owned()), Some(loader));
+        project.refresh(services, documents);
+        project
+    }
+
+    pub fn lone(key: &Key, text: Arc<str>, services: &Services<'_>) -> Self {
+        let name = key.path().and_then(Path::file_name).map_or("untitled.chiba".into(), |it| it.to_string_lossy());
+        let mut project = Self::new(key.clone(), None);
+        project.open.insert(key.clone(), SourceName { place: String::new(), name: name.to_string() });
+        project.follow("", lone_plan(&name, services), &[(name.into(), (String::new(), text))].into(), services);
+        project
+    }
+
+    /// Takes in what has changed on the disk.
+    pub fn refresh(&mut self, services: &Services<'_>, documents: &Documents) -> Refreshed {
+        let Some(loader) = &mut self.loader else { return Refreshed::Nothing };
+        let refreshed = loader.refresh(&|| documents.file_texts());
+        match &refreshed {
+            Refreshed::Nothing => return refreshed,
+            Refreshed::Sources(sources) => {
+                sources.iter().for_each(|source| self.pass_on(source, documents.text(&self.names.key(&source.name))));
+            }
+            Refreshed::Everything => self.reload(services, documents),
+        }
+        self.problems = self.loader.iter().flat_map(|loader| loader.problems()).collect();
+        refreshed
+    }
+
+    fn reload(&mut self, services: &Services<'_>, documents: &Documents) {
+        let Some(loader) = &self.loader else { return };
+        self.names.paths = Some(loader.paths());
+        self.open = documents.open_keys().filter_map(|key| Some((key.clone(), loader.claim(key.path()?)?))).collect();
+        if let Some(members) = loader.members() {
+            (self.members, self.tops) = (members, loader.tops());
+            self.roots.retain(|name, _| self.members.contains_key(name));
+        }
+        self.unplanned.clear();
+        let mut roots: BTreeSet<String> = self.roots.keys().chain(&self.tops).cloned().collect();
+        if roots.is_empty() {
+            roots.insert(String::new());
+        }
+        roots.iter().for_each(|name| self.plan(name, services, documents));
+    }
+
+    fn plan(&mut self, name: &str, services: &Services<'_>, documents: &Documents) {
+        let Some(loader) = &self.loader else { return };
+        let plan = loader.plan(name).unwrap_or_else(|errors| {
+            self.unplanned.insert(name.to_owned(), errors);
+            // A package whose manifest has never been right is still of use without its dependencies and plugins.
+            self.roots.get(name).map_or_else(|| lone_plan(name, services), Root::last_plan)
+        });
+        let mut sources = Sources::new();
+        for place in plan.owners.keys() {
+            let saved = loader.sources(place).into_iter().flatten();
+            sources.extend(saved.map(|(name, text)| (name.clone(), (place.clone(), text.clone()))));
+        }
+        for (key, SourceName { place, name }) in &self.open {
+            sources.extend(documents.text(key).map(|text| (name.clone(), (place.clone(), text))));
+        }
+        if self.roots.contains_key(name) || plan.owners.keys().any(|place| loader.sources(place).is_some()) {
+            self.follow(name, plan, &sources, services);
+        }
+    }
+
+    fn follow(&mut self, name: &str, plan: Plan, sources: &Sources, services: &Services<'_>) {
+        let new = || Root::new(services.host.jobs(), services.bell.clone());
+        match self.roots.remove(name).map_or_else(new, io::Result::Ok) {
+            Ok(root) => self.roots.entry(name.to_owned()).or_insert(root).follow(plan, sources),
+            Err(cause) => {
+                let error = unplaced_error("io", format!("cannot start the compiler's threads: {cause}"));
+                self.unplanned.insert(name.to_owned(), vec![error]);
+            }
+        }
+    }
+
+    /// A document has been opened, edited or closed.
+    pub fn take_document(&mut self, key: &Key, documents: &Documents) {
+        let text = documents.text(key);
+        if let Some((loader, path)) = self.loader.as_mut().zip(key.path())
+            && loader.has_manifest(path)
+        {
+            loader.invalidate();
+        }
+        let Some(source) = self.source_at(key) else { return };
+        if text.is_some() {
+            self.open.insert(key.clone(), source.clone());
+        } else {
+            self.open.remove(key);
+        }
+        self.pass_on(&source, text);
+    }
+
+    fn pass_on(&mut self, source: &SourceName, unsaved: Option<Arc<str>>) {
+        let saved = || self.loader.as_ref()?.sources(&source.place)?.get(&source.name).cloned();
+        let text = unsaved.or_else(saved);
+        self.roots.values_mut().for_each(|root| root.set_source(source, text.as_ref()));
+    }
+
+    pub fn source_at(&self, key: &Key) -> Option<SourceName> {
+        self.open.get(key).cloned().or_else(|| self.loader.as_ref()?.claim(key.path()?))
+    }
+
+    /// Checks what has changed, and says whether there was anything. A member that turns out to be a program becomes
+    /// a root, since other roots leave out its `main`.
+    pub fn check(&mut self, services: &Services<'_>, documents: &Documents) -> bool {
+        let has_changed = self.roots.values_mut().fold(false, |any, root| root.check() | any);
+        if has_changed && self.members.len() > 1 {
+            let programs = self.roots.values().flat_map(|root| root.session.packages_with_entry());
+            let programs = programs.map(|name| name.to_string()).filter(|name| self.members.contains_key(name));
+            let wanted: BTreeSet<String> = programs.chain(self.tops.iter().cloned()).collect();
+            self.roots.retain(|name, _| wanted.contains(name));
+            for name in wanted {
+                if !self.roots.contains_key(&name) && !self.unplanned.contains_key(&name) {
+                    self.plan(&name, services, documents);
+                    self.roots.get_mut(&name).map(Root::check);
+                }
+            }
+        }
+        has_changed
+    }
+
+    /// Each with the root that found it, if one did.
+    pub fn diagnostics(&self) -> impl Iterator<Item = (&Diagnostic, Option<&Root>)> {
+        let own = self.problems.iter().chain(self.unplanned.values().flatten()).map(|it| (it, None));
+        own.chain(self.roots.values().flat_map(|root| root.diagnostics().map(move |it| (it, Some(root)))))
+    }
+}
+
+fn lone_plan(name: &str, services: &Services<'_>) -> Plan {
+    Plan { config: services.host.lone_config(name), owners: [(String::new(), None)].into() }
+}

@@ -1,0 +1,196 @@
+//! One root package with all that it needs, and what is known to be wrong with them.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+use std::{io, mem};
+
+use chiba_pipeline::{Config, Diagnostic, Goal, PackageName, Session};
+use rustc_hash::FxHashMap;
+
+use super::background::{Background, Question, Update, new_session};
+use crate::documents::is_same_text;
+use crate::host::{Bell, Plan, SourceName};
+use crate::server::panics;
+
+/// How long an edit's type errors wait for the plugins, so that both go out together. They do not wait for plugins
+/// that took longer the last time.
+const PATIENCE: Duration = Duration::from_millis(50);
+/// The same after a new configuration, when every unit may have to be lowered.
+const PATIENCE_AT_FIRST: Duration = Duration::from_millis(250);
+
+pub struct Root {
+    /// It checks names and types, and never calls a plugin.
+    pub session: Session,
+    background: Background,
+    pub plugins: Plugins,
+    pub lens_titles: LensTitles,
+    plan: Plan,
+    files: FxHashMap<Arc<str>, (Option<PackageName>, Arc<str>)>,
+    /// Those since the last check.
+    updates: Vec<Update>,
+    revision: u64,
+    /// What the background is working on.
+    lowering: Option<Lowering>,
+    was_quick: bool,
+    checked: Vec<Diagnostic>,
+    /// These may be of an earlier revision.
+    lowered: Vec<Diagnostic>,
+}
+
+/// The slowest kind in any chain.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Plugins {
+    None,
+    BuiltIn,
+    InOtherProcesses,
+}
+
+/// The last that the background gave for each definition.
+#[derive(Clone, Default)]
+pub struct LensTitles(Arc<Mutex<FxHashMap<String, String>>>);
+
+impl LensTitles {
+    pub fn get(&self, definition: &str) -> Option<String> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).get(definition).cloned()
+    }
+
+    pub fn set(&self, definition: &str, title: Option<String>) {
+        let mut titles = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match title {
+            Some(title) => titles.insert(definition.to_owned(), title),
+            None => titles.remove(definition),
+        };
+    }
+}
+
+struct Lowering {
+    deadline: Instant,
+    is_awaited: bool,
+}
+
+impl Root {
+    pub fn new(jobs: NonZeroUsize, bell: Bell) -> io::Result<Self> {
+        // One core is left for the keystrokes.
+        let background = Background::start(NonZeroUsize::new(jobs.get() - 1).unwrap_or(jobs), bell)?;
+        let (session, plugins, revision, was_quick) = (new_session(jobs)?, Plugins::None, 0, true);
+        let (lens_titles, plan, files, updates, lowering, checked, lowered) = Default::default();
+        Ok(Self {
+            session,
+            background,
+            plugins,
+            lens_titles,
+            plan,
+            files,
+            updates,
+            revision,
+            lowering,
+            was_quick,
+            checked,
+            lowered,
+        })
+    }
+
+    /// Takes another plan, with all of its `sources`. Those of other packages are ignored.
+    pub fn follow(&mut self, plan: Plan, sources: &BTreeMap<String, (String, Arc<str>)>) {
+        let stays = |name: &str, owner| sources.get(name).and_then(|(place, _)| plan.owners.get(place)) == Some(owner);
+        let gone = self.files.iter().filter(|(name, (owner, _))| !stays(name, owner)).map(|(name, _)| name.clone());
+        gone.collect::<Vec<_>>().iter().for_each(|name| self.remove(name));
+        self.update(Update::Configure(plan.config.clone().into()));
+        (self.plugins, self.plan) = (plugins_of(&plan.config), plan);
+        sources.iter().for_each(|(name, (place, text))| self.set(place, name, text));
+    }
+
+    pub fn last_plan(&self) -> Plan {
+        self.plan.clone()
+    }
+
+    /// Passes on an edit or a removal, if the root has that package.
+    pub fn set_source(&mut self, SourceName { place, name }: &SourceName, text: Option<&Arc<str>>) {
+        match text {
+            Some(text) => self.set(place, name, text),
+            None => self.remove(name),
+        }
+    }
+
+    fn set(&mut self, place: &str, name: &str, text: &Arc<str>) {
+        let Some(owner) = self.plan.owners.get(place).cloned() else { return };
+        if !self.text(name).is_some_and(|old| is_same_text(old, text)) {
+            let name: Arc<str> = name.into();
+            self.files.insert(name.clone(), (owner.clone(), text.clone()));
+            self.update(Update::Set { owner, name, text: text.clone() });
+        }
+    }
+
+    fn remove(&mut self, name: &str) {
+        if let Some((name, _)) = self.files.remove_entry(name) {
+            self.update(Update::Remove(name));
+        }
+    }
+
+    fn update(&mut self, update: Update) {
+        update.clone().apply(&mut self.session);
+        self.updates.push(update);
+    }
+
+    pub fn text(&self, name: &str) -> Option<&Arc<str>> {
+        self.files.get(name).map(|(_, text)| text)
+    }
+
+    /// `Some(None)` if the file is of the root package itself.
+    pub fn owner(&self, name: &str) -> Option<Option<&PackageName>> {
+        self.files.get(name).map(|(owner, _)| owner.as_ref())
+    }
+
+    /// Checks what has changed, and sets the background going. Says whether there was anything.
+    pub fn check(&mut self) -> bool {
+        if self.updates.is_empty() {
+            return false;
+        }
+        self.checked = panics::catch(|| self.session.build(Goal::Types)).unwrap_or_else(|it| vec![it.diagnostic()]);
+        let is_configured = self.updates.iter().any(|update| matches!(update, Update::Configure(_)));
+        let deadline = Instant::now() + if is_configured { PATIENCE_AT_FIRST } else { PATIENCE };
+        let is_awaited = self.plugins != Plugins::None && self.was_quick;
+        // Steady typing must not put off the publication for ever.
+        self.lowering.get_or_insert(Lowering { deadline, is_awaited });
+        self.revision += 1;
+        self.background.lower(mem::take(&mut self.updates), self.revision);
+        true
+    }
+
+    /// Takes in what the background has found, and says whether there was anything.
+    pub fn collect(&mut self) -> bool {
+        let Some(findings) = self.background.take_findings() else { return false };
+        self.lowered = findings.diagnostics;
+        if findings.revision == self.revision {
+            let is_in_time = self.lowering.take().is_some_and(|it| Instant::now() <= it.deadline);
+            self.was_quick = is_in_time || self.revision == 1;
+        }
+        true
+    }
+
+    /// Until when a publication is to wait for the background.
+    pub fn awaited_until(&self) -> Option<Instant> {
+        self.lowering.as_ref().filter(|it| it.is_awaited).map(|it| it.deadline)
+    }
+
+    pub fn stop(&self) {
+        self.background.stop();
+    }
+
+    pub fn ask_background(&self, question: Question) {
+        self.background.ask(question);
+    }
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.checked.iter().chain(&self.lowered)
+    }
+}
+
+fn plugins_of(config: &Config) -> Plugins {
+    let of_others = config.packages.iter().flat_map(|it| &it.chains).flat_map(|it| [&it.before_bir, &it.before_lir]);
+    let entries = of_others.chain([&config.before_bir, &config.before_lir]).flatten();
+    let kinds = entries.map(|entry| if entry.code.is_some() { Plugins::InOtherProcesses } else { Plugins::BuiltIn });
+    kinds.max().unwrap_or(Plugins::None)
+}

@@ -1,0 +1,8 @@
+//! Drives `chiba lsp` over its standard input and output, as an editor would.
+
+mod client;
+#[expect(dead_code, reason = "the tests of the command line use the rest")]
+#[path = "../cli/sandbox.rs"]
+mod sandbox;
+
+mod diagnostics;
