@@ -24,6 +24,11 @@ fn parsed(db: &dyn Db, file: SourceFile) -> Parsed {
     Parsed { surface: parse.surface(text), errors: parse.errors().to_vec() }
 }
 
+/// All that the file holds, with what is disabled, and with each clause by itself.
+pub(crate) fn surface_of(db: &dyn Db, file: SourceFile) -> &surface::File {
+    &parsed(db, file).surface
+}
+
 pub fn syntax_diagnostics(db: &dyn Db, file: SourceFile) -> Vec<Diagnostic> {
     let convert = |error: &SyntaxError| {
         let mut diagnostic =

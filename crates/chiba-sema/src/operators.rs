@@ -83,6 +83,13 @@ impl Operator {
         }
     }
 
+    /// Whether an operator calls methods of this name.
+    pub fn is_method(name: &str) -> bool {
+        use Operator::*;
+        let all = [Add, Sub, Mul, Div, Rem, Neg, Not, BitAnd, BitOr, BitXor, Shl, Shr, Eq, Lt, Index, Slice, Deref];
+        all.iter().any(|operator| operator.method() == name)
+    }
+
     pub fn is_unary(self) -> bool {
         matches!(self, Self::Neg | Self::Not | Self::Deref)
     }

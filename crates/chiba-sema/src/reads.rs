@@ -135,7 +135,7 @@ impl<'db> Reader<'db> {
         }
     }
 
-    fn namespace(&self, name: &str) -> Option<(Namespace, usize)> {
+    pub(crate) fn namespace(&self, name: &str) -> Option<(Namespace, usize)> {
         let bucket = self.db.world().bucket(name);
         self.record(Subject::Bucket(bucket));
         let &(_, namespace) = bucket.namespaces(self.db).iter().find(|(known, _)| known == name)?;

@@ -8,19 +8,30 @@ use crate::fixture::{Fixture, programs};
 
 /// Asks each feature that takes a position.
 fn ask_at(view: &View<'_>, file: &str, offset: usize) {
-    let _ = (view, file, offset);
+    _ = chiba_ide::hover(view, file, offset).map(|hover| hover.markdown());
+    _ = chiba_ide::definition(view, file, offset);
+    _ = chiba_ide::home(view, file, offset);
+    _ = chiba_ide::highlights(view, file, offset);
+    _ = chiba_ide::references(view, file, offset);
+    _ = chiba_ide::prepare_rename(view, file, offset);
+    _ = chiba_ide::rename(view, file, offset, "x").map_err(|refusal| refusal.to_string());
+    _ = chiba_ide::inlay_hints(view, file, offset..offset + 40);
+    _ = chiba_ide::semantic_tokens(view, file, offset..offset + 40);
 }
 
 /// Asks each feature that takes a whole file.
 fn ask_of(view: &View<'_>, file: &str) {
-    let _ = (view, file);
+    _ = chiba_ide::document_symbols(view, file);
+    _ = chiba_ide::workspace_symbols(view, "a");
+    _ = chiba_ide::inlay_hints(view, file, 0..usize::MAX);
+    _ = chiba_ide::semantic_tokens(view, file, 0..usize::MAX);
 }
 
 /// All numbers below `end`, or by default `sample` of them.
-fn choose(end: usize, sample: usize, random: &mut fastrand::Rng) -> Vec<usize> {
+pub fn choose(end: usize, sample: usize, random: &mut fastrand::Rng) -> Vec<usize> {
     match std::env::var("CHIBA_SWEEP").as_deref() {
         Ok("all") => (0..end).collect(),
-        _ => (0..sample).map(|_| random.usize(..end)).collect(),
+        _ => (0..sample.min(end)).map(|_| random.usize(..end)).collect(),
     }
 }
 

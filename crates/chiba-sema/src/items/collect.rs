@@ -112,11 +112,17 @@ fn receiver_of(item: &surface::Item) -> Option<&surface::Receiver> {
     }
 }
 
-fn plain_key(item: &surface::Item) -> Name {
+pub(crate) fn plain_key(item: &surface::Item) -> Name {
     match receiver_of(item) {
         None => item.name.name.clone(),
         Some(receiver) => format!("{}.{}", crate::names::dotted(&receiver.path), item.name.name).into(),
     }
+}
+
+pub(crate) fn key_with_arguments(item: &surface::Item) -> Option<Name> {
+    let receiver = receiver_of(item).filter(|receiver| !receiver.args.is_empty())?;
+    let args: Vec<String> = receiver.args.iter().map(|arg| arg.ty.to_string()).collect();
+    Some(format!("{}[{}].{}", crate::names::dotted(&receiver.path), args.join(", "), item.name.name).into())
 }
 
 /// Methods such as `Ptr[u8].load` and `Ptr[i32].load` share a plain key, and only those get their arguments in it.
@@ -124,10 +130,8 @@ fn sort_by_distinct_keys(written: &mut [Written<'_>]) {
     written.sort_by(|a, b| a.key.cmp(&b.key));
     for clashing in written.chunk_by_mut(|a, b| a.key == b.key).filter(|chunk| chunk.len() > 1) {
         for Written { key, entry, .. } in clashing {
-            if let Some(receiver) = receiver_of(&entry.item).filter(|receiver| !receiver.args.is_empty()) {
-                let args: Vec<String> = receiver.args.iter().map(|arg| arg.ty.to_string()).collect();
-                let ty = crate::names::dotted(&receiver.path);
-                *key = format!("{ty}[{}].{}", args.join(", "), entry.item.name.name).into();
+            if let Some(longer) = key_with_arguments(&entry.item) {
+                *key = longer;
             }
         }
     }

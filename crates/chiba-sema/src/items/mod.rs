@@ -12,7 +12,7 @@ use chiba_syntax::surface::{self, Import, Integrity, Name, SourceMap, Visibility
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use collect::collected;
+pub(crate) use collect::{collected, key_with_arguments, plain_key};
 
 use crate::db::{Db, Namespace, Package, SourceFile};
 use crate::diagnostic::{Diagnostic, Place};

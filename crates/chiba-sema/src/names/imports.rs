@@ -79,12 +79,12 @@ pub(crate) fn scope<'db>(db: &'db dyn Db, region: Region<'db>) -> Scope {
 }
 
 /// A path in a `use` is a full one, or else starts inside the importing namespace.
-pub(super) fn find_namespace(reader: &Reader<'_>, from: &str, path: &str) -> Option<Name> {
+pub(crate) fn find_namespace(reader: &Reader<'_>, from: &str, path: &str) -> Option<Name> {
     [Name::new(path), format!("{from}.{path}").into()].into_iter().find(|name| reader.contents(name).is_some())
 }
 
 /// The `data` type that a path in a `use` ends with. A bare name is the importing namespace's, or the prelude's.
-pub(super) fn find_data_type<'db>(reader: &Reader<'db>, from: &str, path: &str) -> Option<&'db Declared> {
+pub(crate) fn find_data_type<'db>(reader: &Reader<'db>, from: &str, path: &str) -> Option<&'db Declared> {
     let find = |namespace: &str, name| Some(&reader.contents(namespace)?.get(name)?.declared);
     let found = match path.rsplit_once('.') {
         Some((namespace, name)) => find(&find_namespace(reader, from, namespace)?, name),
@@ -93,7 +93,7 @@ pub(super) fn find_data_type<'db>(reader: &Reader<'db>, from: &str, path: &str) 
     found.filter(|declared| !declared.constructors.is_empty())
 }
 
-pub(super) fn constructor_of(ty: &Declared, name: &str) -> Option<Binding> {
+pub(crate) fn constructor_of(ty: &Declared, name: &str) -> Option<Binding> {
     ty.constructors.iter().find(|constructor| constructor.name == name).cloned().map(Binding::Constructor)
 }
 

@@ -52,6 +52,15 @@ impl Lookup<'_, '_> {
         }
     }
 
+    /// All that a bare name could mean here, hidden or not, apart from the prelude.
+    pub fn offered(&self, name: &str) -> Vec<Binding> {
+        let imports = || self.block_imports.iter().chain(self.scope.layers.iter().map(|(_, imported)| imported));
+        let own = self.scope.layers.iter().map(|(namespace, _)| namespace);
+        let open = own.chain(imports().flat_map(|imported| &imported.globs));
+        let named = imports().filter_map(|imported| imported.named.get(name)).flatten().cloned();
+        named.chain(open.flat_map(|namespace| self.visible_members(namespace, name))).collect()
+    }
+
     fn in_prelude(&self, name: &str, want: Want) -> Choice {
         if let Some(head) = Head::builtin(name) {
             return choose(vec![Binding::Builtin(head)], want);

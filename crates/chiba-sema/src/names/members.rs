@@ -78,7 +78,7 @@ impl Binding {
 }
 
 /// All that `name` means in a namespace, private things and re-exports included.
-pub(super) fn members(reader: &Reader<'_>, namespace: &str, name: &str) -> Vec<Binding> {
+pub(crate) fn members(reader: &Reader<'_>, namespace: &str, name: &str) -> Vec<Binding> {
     let mut found = Vec::new();
     collect_members(reader, namespace, name, &mut Vec::new(), &mut found);
     found

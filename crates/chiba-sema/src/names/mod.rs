@@ -18,9 +18,9 @@ use chiba_syntax::surface::Ident;
 
 pub(crate) use body::{Global, Res, Resolution, resolution};
 pub(crate) use bounds::Bounds;
-pub(crate) use imports::{Scope, scope};
+pub(crate) use imports::{Imported, Scope, constructor_of, find_data_type, find_namespace, scope};
 pub(crate) use lookup::Lookup;
-pub(crate) use members::{Binding, Want};
+pub(crate) use members::{Binding, Want, members};
 pub(crate) use types::TypeReader;
 
 pub(crate) fn dotted(path: &[Ident]) -> String {

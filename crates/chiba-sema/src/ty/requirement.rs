@@ -29,6 +29,11 @@ pub(crate) enum Access {
 }
 
 impl Access {
+    /// The name of the field or the method that could meet it.
+    pub fn member(&self) -> Option<&str> {
+        if let Self::Field(name) = self { Some(name) } else { self.method() }
+    }
+
     /// The name of the method that could meet it.
     pub fn method(&self) -> Option<&str> {
         match self {
