@@ -6,3 +6,4 @@ mod client;
 mod sandbox;
 
 mod diagnostics;
+mod navigation;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use chiba_pipeline::View;
 use chiba_sema::SourceFile;
 use chiba_sema::editor::{self, Mention, Target};
-use chiba_syntax::{NodeKind, Span};
+use chiba_syntax::{NodeKind, Span, TokenKind};
 
 use crate::cursor::{file_at, mentions_at};
 
@@ -78,7 +78,7 @@ fn doc_comment(text: &str, names: impl Iterator<Item = Span>) -> String {
         let mut after = Vec::new();
         let mut at = owner.span().start;
         while let Some(token) = tree.token_at(at).filter(|_| at < name.start) {
-            after.extend((token.kind == chiba_syntax::TokenKind::DocComment).then_some(token.span));
+            after.extend((token.kind == TokenKind::DocComment).then_some(token.span));
             at = token.span.end;
         }
         let line = |span: Span| {

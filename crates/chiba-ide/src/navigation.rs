@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use chiba_pipeline::View;
-use chiba_sema::editor::{self, Form, Mention, Role};
+use chiba_sema::editor::{self, Form, Mention, Role, Target};
+use chiba_syntax::Span;
 
 use crate::Location;
 use crate::cursor::{file_at, mention_at, mentions_at};
@@ -29,12 +30,13 @@ pub fn definition(view: &View<'_>, file: &str, offset: usize) -> Vec<Location> {
 /// The first definition of the very thing that [`references`] and [`rename`](crate::rename) act on. From there, another
 /// program that has the same file can be asked about it too.
 pub fn home(view: &View<'_>, file: &str, offset: usize) -> Option<Location> {
-    let (file, mention) = mention_at(view, file, offset)?;
+    // The member of a plain record has no single definition.
+    let (file, mention) = mention_at(view, file, offset).filter(|(_, it)| !matches!(it.target, Target::Member(..)))?;
     let places = editor::definitions(view.db(), file, &mention);
     let (file, span) = places.into_iter().find(|(_, span)| !span.range().is_empty())?;
     // The last step of a namespace's header is the one that names it.
     let length = mention.target.name(view.db()).len() as u32;
-    Some(Location::new(view, file, chiba_syntax::Span { start: span.end.saturating_sub(length), ..span }))
+    Some(Location::new(view, file, Span { start: span.end.saturating_sub(length), ..span }))
 }
 
 /// Every mention, definitions included, by file and then by place.

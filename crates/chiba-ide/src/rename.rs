@@ -32,6 +32,10 @@ impl Refusal {
         Self { reason: reason.into(), place: None }
     }
 
+    pub fn no_name() -> Self {
+        Self::new("there is no name here")
+    }
+
     fn of(view: &View<'_>, Conflict { reason, place }: Conflict) -> Self {
         Self { reason, place: place.map(|(file, span)| Location::new(view, file, span)) }
     }
@@ -68,7 +72,7 @@ pub fn check_owned(view: &View<'_>, file: &str) -> Result<(), Refusal> {
 
 /// The replacements, by file and then by place.
 pub fn rename(view: &View<'_>, file: &str, offset: usize, new: &str) -> Result<Vec<Replacement>, Refusal> {
-    let (file, renamed) = renamable(view, file, offset)?.ok_or_else(|| Refusal::new("there is no name here"))?;
+    let (file, renamed) = renamable(view, file, offset)?.ok_or_else(Refusal::no_name)?;
     let new = new.strip_prefix(':').filter(|_| renamed.kind == Kind::Label).unwrap_or(new);
     let old = renamed.target.name(view.db());
     if new == old {

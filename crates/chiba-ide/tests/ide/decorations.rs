@@ -17,9 +17,9 @@ fn hinted(source: &str) -> String {
 #[test]
 fn lets_and_lambdas_get_the_types_that_they_do_not_write() {
     assert_eq!(
-        hinted("def f(): () = { let a = [1u8]; let b: bool = true; let (c, _) = (b, 1); let _ = a.map {|x| x } }"),
+        hinted("def f(): () = { let a = [1u8]; let b: bool = true; let (c, _) = (b, 1); let _ = a.map() {|x| x } }"),
         "def f(): () = { let a«: Array[u8]» = [1u8]; let b: bool = true; let (c, _)«: (bool, i64)» = (b, 1); \
-         let _ = a.map {|x«: u8»| x } }"
+         let _ = a.map() {|x«: u8»| x } }"
     );
 }
 

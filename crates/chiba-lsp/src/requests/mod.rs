@@ -1,6 +1,10 @@
 //! The requests, and the capabilities that announce them.
 
+mod decorations;
 mod lowering;
+mod navigation;
+mod rename;
+mod symbols;
 
 use std::sync::mpsc::Sender;
 use std::time::Instant;
@@ -15,9 +19,22 @@ use crate::context::Context;
 use crate::server::inbox::Event;
 use crate::transport::{Reply, error};
 
-pub fn capabilities(_client: &Client) -> Value {
+pub fn capabilities(client: &Client) -> Value {
     json!({
         "codeLensProvider": { "resolveProvider": false },
+        "hoverProvider": true,
+        "definitionProvider": true,
+        "referencesProvider": true,
+        "documentHighlightProvider": true,
+        // The protocol allows options only for a client that can prepare.
+        "renameProvider": match client.can("textDocument/rename/prepareSupport") {
+            true => json!({ "prepareProvider": true }),
+            false => json!(true),
+        },
+        "documentSymbolProvider": true,
+        "workspaceSymbolProvider": true,
+        "inlayHintProvider": true,
+        "semanticTokensProvider": { "legend": decorations::legend(), "full": true, "range": true },
     })
 }
 
@@ -25,6 +42,18 @@ pub fn dispatch(context: &mut Context<'_, '_>, method: &str, params: Value, resp
     match method {
         "textDocument/codeLens" => lowering::lenses(context, parse(params)?, responder),
         "chiba/lowering" => lowering::lowering(context, parse(params)?, responder),
+        "textDocument/hover" => now(navigation::hover(context, parse(params)?)?),
+        "textDocument/definition" => now(navigation::definition(context, parse(params)?)?),
+        "textDocument/references" => now(navigation::references(context, parse(params)?)?),
+        "textDocument/documentHighlight" => now(navigation::highlights(context, parse(params)?)?),
+        "textDocument/prepareRename" => now(rename::prepare(context, parse(params)?)?),
+        "textDocument/rename" => now(rename::rename(context, parse(params)?)?),
+        "textDocument/documentSymbol" => now(symbols::of_document(context, parse(params)?)?),
+        "workspace/symbol" => now(symbols::of_workspace(context, parse(params)?)?),
+        "textDocument/inlayHint" => now(decorations::inlay_hints(context, parse(params)?)?),
+        "textDocument/semanticTokens/full" | "textDocument/semanticTokens/range" => {
+            now(decorations::semantic_tokens(context, parse(params)?)?)
+        }
         "initialize" => Err(error(ErrorCode::InvalidRequest, "the server is already initialized")),
         _ => Err(error(ErrorCode::MethodNotFound, format!("there is no method `{method}`"))),
     }

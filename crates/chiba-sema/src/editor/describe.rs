@@ -7,10 +7,11 @@ use chiba_syntax::surface::{
 };
 
 use super::mention::{Kind, Mention, Target};
+use super::walk::foreign_parameter_name;
 use crate::db::Db;
 use crate::declared::signature;
 use crate::infer::Scheme;
-use crate::items::{Item, ItemId};
+use crate::items::{Item, ItemId, Source};
 use crate::reads::Reader;
 use crate::ty::Ty;
 
@@ -180,9 +181,10 @@ fn with_row(scheme: &Scheme, index: usize) -> String {
 /// The first name that any clause gives to a parameter.
 fn parameter_name<'db>(db: &'db dyn Db, item: Item<'db>, param: &surface::Param, index: usize) -> Name {
     let Some(body) = item.body(db) else {
-        // An extern keeps no patterns.
-        let text = item.source(db).as_ref().map_or("_", |it| &it.file.text(db)[it.map.span(param.site).range()]);
-        return text.split(':').next().unwrap_or(text).trim().into();
+        let name = item.source(db).as_ref().and_then(|Source { file, map }| {
+            Some(&file.text(db)[foreign_parameter_name(file.text(db), map.span(param.site))?.range()])
+        });
+        return name.unwrap_or("_").into();
     };
     let column = |pattern: PatId| match &body[pattern] {
         Pat::Tuple(parts) if body.params.len() > 1 => parts.get(index).copied(),

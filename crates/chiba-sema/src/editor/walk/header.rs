@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use chiba_syntax::surface::{Bound, Ident, ItemEntry, ItemKind, Name, Receiver, Row, TypeExpr, TypeKind};
+use chiba_syntax::surface::{Bound, Ident, ItemEntry, ItemKind, Name, Param, Receiver, Row, TypeExpr, TypeKind};
+use chiba_syntax::{Span, TokenKind};
 
 use super::Walker;
 use crate::declared::signature;
-use crate::editor::mention::{Form, Kind, Mention, Target};
+use crate::editor::mention::{Form, Kind, Mention, Role, Target};
 use crate::items::{Item, ItemId};
 use crate::names::Want;
 use crate::ty::{Head, Ty};
@@ -35,6 +36,9 @@ impl<'db> Walker<'_, '_, 'db> {
             ItemKind::Function(function) => {
                 function.receiver.iter().for_each(|receiver| self.receiver(receiver));
                 function.params.iter().flat_map(|param| &param.ty).chain(&function.result).for_each(|ty| self.ty(ty));
+                if let Some(checked) = checked.filter(|_| function.external.is_some()) {
+                    self.foreign_parameters(&function.params, checked);
+                }
             }
             ItemKind::Static { ty } => ty.iter().for_each(|ty| self.ty(ty)),
             ItemKind::Alias(ty) => self.ty(ty),
@@ -54,6 +58,15 @@ impl<'db> Walker<'_, '_, 'db> {
                 }
             }
             ItemKind::Interface => {}
+        }
+    }
+
+    fn foreign_parameters(&mut self, params: &[Param], item: Item<'db>) {
+        for (param, ty) in params.iter().zip(&signature(self.around.reader.db, item).params) {
+            if let Some(span) = foreign_parameter_name(self.text, self.map.span(param.site)) {
+                let mention = Mention::new(span, Target::Local(self.file, span), Kind::Parameter, Form::Bare);
+                self.emit(Mention { ty: ty.clone(), ..mention }.role(Role::Definition));
+            }
         }
     }
 
@@ -158,6 +171,12 @@ impl<'db> Walker<'_, '_, 'db> {
             self.ty(ty);
         }
     }
+}
+
+/// An extern has no body to keep its patterns, so the name is read from the parameter's text.
+pub(in crate::editor) fn foreign_parameter_name(text: &str, param: Span) -> Option<Span> {
+    let first = chiba_syntax::parse(&text[param.range()]).token_at(0).filter(|it| it.kind == TokenKind::Ident)?;
+    Some(Span { start: param.start, end: param.start + first.span.end })
 }
 
 fn sorted_names(members: &[(Ident, TypeExpr)]) -> Arc<[Name]> {

@@ -14,6 +14,7 @@ use chiba_syntax::Span;
 use chiba_syntax::surface::{self, Ident, ItemEntry, Name, SourceMap};
 use rustc_hash::FxHashSet;
 
+pub(super) use self::header::foreign_parameter_name;
 pub(super) use self::paths::target_of;
 use super::mention::{Form, Kind, Mention, Role, Target};
 use crate::db::{Db, SourceFile};
