@@ -19,7 +19,7 @@ export interface Launch {
   trustPlugins: boolean;
 }
 
-/** VS Code itself leaves an untrusted workspace's values out of `settings`, as package.json asks. */
+/** `settings.path` must not be an untrusted workspace's own. */
 export function launchOf(settings: Settings, workspace: Workspace): Launch {
   return {
     command: commandOf(settings.path.trim() || "chiba", workspace),

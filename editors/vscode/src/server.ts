@@ -7,10 +7,10 @@ import { LanguageClient } from "vscode-languageclient/node";
 
 import { launchOf } from "./launch";
 import type { Lowering } from "./lowering";
-import { messageOf } from "./view";
+import { messageOf, SOURCE_SCHEMES } from "./view";
 
 const DOCUMENTS = [
-  { scheme: "file", language: "chiba" },
+  ...SOURCE_SCHEMES.map((scheme) => ({ scheme, language: "chiba" })),
   { scheme: "file", pattern: "**/{chiba,chiba.workspace}.toml" },
 ];
 
@@ -21,7 +21,7 @@ export class Server {
   constructor(private readonly outputChannel: vscode.LogOutputChannel) {}
 
   async restart(): Promise<void> {
-    this.client = this.stop().then(() => this.start().catch(report));
+    this.client = this.stop().then(() => this.start().catch((cause) => this.report(cause)));
     await this.client;
   }
 
@@ -44,12 +44,14 @@ export class Server {
 
   private async start(): Promise<LanguageClient> {
     const settings = vscode.workspace.getConfiguration("chiba");
+    const { isTrusted, workspaceFolders } = vscode.workspace;
+    const path = isTrusted ? settings.get<string>("path") : settings.inspect<string>("path")?.globalValue;
     const { command, cwd, trustPlugins } = launchOf(
-      { path: settings.get("path", ""), trustPlugins: settings.get("trustPlugins", false) },
-      { isTrusted: vscode.workspace.isTrusted, firstFolder: vscode.workspace.workspaceFolders?.[0]?.uri.fsPath },
+      { path: path ?? "", trustPlugins: settings.get("trustPlugins", false) },
+      { isTrusted, firstFolder: workspaceFolders?.[0]?.uri.fsPath },
     );
     // The client would answer a missing program with several notices, none of which names the setting.
-    await promisify(execFile)(command, ["lsp", "--help"], { cwd, timeout: 10_000 });
+    await promisify(execFile)(command, ["lsp", "--help"], { cwd, timeout: 60_000 });
     const client = new LanguageClient(
       "chiba",
       "Chiba",
@@ -59,10 +61,11 @@ export class Server {
     await client.start();
     return client;
   }
-}
 
-function report(cause: unknown): undefined {
-  // A notice turns `[text](target)` into a link, and the cause holds a path.
-  const reason = messageOf(cause).replaceAll("](", "] (");
-  void vscode.window.showErrorMessage(`Cannot start chiba lsp: ${reason}. Check the setting chiba.path.`);
+  private report(cause: unknown): undefined {
+    const message = `Cannot start chiba lsp: ${messageOf(cause)}. Check the setting chiba.path.`;
+    this.outputChannel.error(message);
+    // A notice turns `[text](target)` into a link, and the cause holds a path.
+    void vscode.window.showErrorMessage(message.replaceAll("](", "] ("));
+  }
 }

@@ -5,6 +5,8 @@ import * as vscode from "vscode";
 import { type Lowering, note, render } from "./lowering";
 
 const VIEW = vscode.Uri.parse("chiba-lowering:/lowering.chiba-ir");
+/** Not those of old revisions, which the server does not get. */
+export const SOURCE_SCHEMES = ["file", "untitled"];
 /** A held arrow key then makes one request. */
 const DELAY_MS = 50;
 
@@ -55,7 +57,7 @@ export class LoweringView implements vscode.TextDocumentContentProvider {
   }
 
   private follow(editor?: vscode.TextEditor): void {
-    if (editor?.document.languageId !== "chiba" || editor.document.uri.scheme !== "file") return;
+    if (editor?.document.languageId !== "chiba" || !SOURCE_SCHEMES.includes(editor.document.uri.scheme)) return;
     this.place = new vscode.Location(editor.document.uri, editor.selection.active);
     this.refresh();
   }
