@@ -17,6 +17,14 @@ pub enum Peer {
     Gcc,
 }
 
+/// What the language server gives after a keystroke.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Answer {
+    Diagnostics,
+    Hover,
+    Completion,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Measure {
     Lines,
@@ -28,6 +36,10 @@ pub enum Measure {
     WasmEdit,
     /// After this many edits.
     Resident(Edit, usize),
+    ServerLoad,
+    /// At this percentile.
+    Keystroke(Answer, usize),
+    ServerMemory,
     PeerCold(Peer),
     PeerEdit(Peer),
 }
@@ -97,6 +109,16 @@ impl Display for Peer {
     }
 }
 
+impl Display for Answer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Diagnostics => "diagnostics",
+            Self::Hover => "hover",
+            Self::Completion => "completion",
+        })
+    }
+}
+
 impl Display for Edit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -120,6 +142,10 @@ impl Display for Measure {
             Self::Watch(edit) => write!(f, "`watch`, {edit}"),
             Self::WasmEdit => write!(f, "`watch --target wasm`, constant edit"),
             Self::Resident(edit, count) => write!(f, "Resident after {count} {edit}s"),
+            Self::ServerLoad => write!(f, "`lsp`, from its start to a file's diagnostics"),
+            Self::Keystroke(answer, 50) => write!(f, "`lsp`, keystroke to {answer}, median"),
+            Self::Keystroke(answer, percentile) => write!(f, "`lsp`, keystroke to {answer}, {percentile}th percentile"),
+            Self::ServerMemory => write!(f, "`lsp`, peak memory"),
             Self::PeerCold(peer) => write!(f, "{peer}, cold"),
             Self::PeerEdit(peer) => write!(f, "{peer}, constant edit"),
         }

@@ -1,12 +1,14 @@
 //! `cargo xtask bench`: times the real binary, and its peers in the same run. docs/performance.md gives the method.
 
 mod c;
+mod client;
 mod figures;
 mod plot;
 mod process;
 mod program;
 mod release;
 mod trial;
+mod typing;
 
 use std::num::NonZeroUsize;
 use std::path::{self, Path, PathBuf};
@@ -44,6 +46,9 @@ pub struct Options {
     /// How many rebuilds of each kind to time in new processes
     #[arg(long, value_name = "N", default_value = "3")]
     rebuilds: NonZeroUsize,
+    /// How many keystrokes to time, at least, for each kind of answer of the language server
+    #[arg(long, value_name = "N", default_value = "300")]
+    keystrokes: NonZeroUsize,
     /// After how many edits memory is read the second time
     #[arg(long, value_name = "N", default_value = "10000")]
     memory_edits: usize,
@@ -67,6 +72,8 @@ enum Suite {
     Wasm,
     /// Resident memory after many edits, for the first program and size only
     Memory,
+    /// Diagnostics, hover and completion while typing
+    Lsp,
     Tcc,
     Gcc,
     /// How fast release programs run, against `gcc -O2`
@@ -86,7 +93,7 @@ impl Options {
     fn covers(&self, suite: Suite, style: Style, modules: usize) -> bool {
         let is_small = modules <= self.slow_up_to;
         match suite {
-            Suite::OneShot | Suite::Watch => true,
+            Suite::OneShot | Suite::Watch | Suite::Lsp => true,
             Suite::Swap | Suite::Wasm => is_small,
             Suite::Memory => style == self.programs[0] && modules == self.modules[0].get(),
             Suite::Tcc => style == Style::Plain,

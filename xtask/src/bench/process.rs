@@ -15,7 +15,7 @@ use super::Result;
 use super::program::File;
 
 /// Only turns a hang into a failure.
-const PATIENCE: Duration = Duration::from_secs(600);
+pub const PATIENCE: Duration = Duration::from_secs(600);
 /// What every compiler is told to write.
 pub const OUTPUT: &str = "program";
 
@@ -79,6 +79,13 @@ pub fn expect_output(command: &mut Command, expected: i64) -> Result<()> {
     Ok(())
 }
 
+/// `field` heads a line of the process's status.
+pub fn memory_kb(process: &Child, field: &str) -> Result<u64> {
+    let status = fs::read_to_string(format!("/proc/{}/status", process.id()))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(field)).ok_or("the compiler has ended")?;
+    Ok(line.trim_end_matches("kB").trim().parse()?)
+}
+
 /// A `chiba watch` that prints JSON. It is killed on drop.
 pub struct Watch {
     process: Child,
@@ -105,9 +112,7 @@ impl Watch {
     }
 
     pub fn resident_kb(&self) -> Result<u64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id()))?;
-        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).ok_or("the watch has ended")?;
-        Ok(line.trim_end_matches("kB").trim().parse()?)
+        memory_kb(&self.process, "VmRSS:")
     }
 }
 

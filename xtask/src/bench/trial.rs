@@ -9,10 +9,10 @@ use std::time::Duration;
 use super::figures::{Figure, Measure, Peer, Row};
 use super::process::{self, Folder, OUTPUT, Watch};
 use super::program::{Edit, Plugins, Program, Style};
-use super::{Options, Result, Suite, c};
+use super::{Options, Result, Suite, c, typing};
 
 /// Lets the compiler's threads fall asleep before an edit, as they do while a person types.
-const PAUSE: Duration = Duration::from_millis(20);
+pub const PAUSE: Duration = Duration::from_millis(20);
 const EDITS_TO_SETTLE: usize = 100;
 
 pub struct Trial<'a> {
@@ -42,6 +42,10 @@ impl Trial<'_> {
             }
             Suite::Wasm => self.watch(program, Target::Wasm, &[Edit::Constant]),
             Suite::Memory => [Edit::Constant, Edit::NewName].into_iter().try_for_each(|edit| self.memory(edit)),
+            Suite::Lsp => {
+                let (jobs, keystrokes) = (self.options.jobs().to_string(), self.options.keystrokes.get());
+                typing::measure(self.chiba, &jobs, &program, keystrokes).map(|figures| self.figures.extend(figures))
+            }
             Suite::Tcc => self.peer(program, Peer::Tcc),
             Suite::Gcc => self.peer(program, Peer::Gcc),
             Suite::Release => unreachable!("it has programs of its own"),
