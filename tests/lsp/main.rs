@@ -5,5 +5,6 @@ mod client;
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 
+mod assists;
 mod diagnostics;
 mod navigation;

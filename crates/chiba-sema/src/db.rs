@@ -94,6 +94,10 @@ impl World {
         self.buckets[FxBuildHasher.hash_one(namespace) as usize % Self::BUCKETS]
     }
 
+    pub(crate) fn namespace(&self, db: &dyn Db, name: &str) -> Option<Namespace> {
+        self.bucket(name).namespaces(db).iter().find(|(known, _)| known == name).map(|(_, namespace)| *namespace)
+    }
+
     pub fn buckets(&self) -> &[Bucket] {
         &self.buckets
     }

@@ -116,12 +116,20 @@ pub struct Diagnostic {
     pub labels: Vec<(Place, String)>,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    pub(crate) correction: Option<Box<Correction>>,
+}
+
+/// A likely misspelling at a diagnostic's place.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Correction {
+    pub written: String,
+    pub meant: String,
 }
 
 impl Diagnostic {
     pub(crate) fn new(code: Code, place: impl Into<Place>, message: impl Into<String>) -> Self {
         let labels = vec![(place.into(), String::new())];
-        Self { code, message: message.into(), labels, notes: Vec::new(), help: None }
+        Self { code, message: message.into(), labels, notes: Vec::new(), help: None, correction: None }
     }
 
     /// `what` is a plural, such as "row types".
@@ -167,7 +175,11 @@ impl Diagnostic {
             (distance <= tolerance).then(|| (distance, candidate.to_owned()))
         });
         match scored.min() {
-            Some((_, nearest)) => self.help(format!("did you mean `{nearest}`?")),
+            Some((_, nearest)) => Self {
+                help: Some(format!("did you mean `{nearest}`?")),
+                correction: Some(Box::new(Correction { written: name.into(), meant: nearest })),
+                ..self
+            },
             None => self,
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use chiba_ide::View;
 use chiba_pipeline::{Goal, Observer, Session, Severity, Step};
@@ -29,6 +29,20 @@ pub struct Fixture {
 impl Fixture {
     /// `$0` marks the cursor. A line `//- path` starts a file, and what comes before any is `main.chiba`.
     pub fn new(source: &str) -> Self {
+        let mut fixture = Self::of_files([]);
+        fixture.load(source);
+        fixture
+    }
+
+    /// Like [`Self::new`], in a session that all tests share, so that they check the prelude only once.
+    pub fn shared(source: &str) -> MutexGuard<'static, Self> {
+        static SHARED: LazyLock<Mutex<Fixture>> = LazyLock::new(|| Mutex::new(Fixture::of_files([])));
+        let mut fixture = SHARED.lock().unwrap_or_else(PoisonError::into_inner);
+        fixture.load(source);
+        fixture
+    }
+
+    fn load(&mut self, source: &str) {
         let mut files = vec![("main.chiba".to_owned(), String::new())];
         for line in source.split_inclusive('\n') {
             match line.trim().strip_prefix(FILE_MARK) {
@@ -40,11 +54,9 @@ impl Fixture {
             files.remove(0);
         }
         let cursor = files.iter().find_map(|(path, text)| Some((path.clone(), text.find(CURSOR)?)));
-        let mut fixture = Self::of_files(files.into_iter().map(|(path, text)| (path, text.replacen(CURSOR, "", 1))));
-        if let Some(cursor) = cursor {
-            (fixture.file, fixture.offset) = cursor;
-        }
-        fixture
+        (self.file, self.offset) = cursor.unwrap_or_else(|| (files[0].0.clone(), 0));
+        std::mem::take(&mut self.files).keys().for_each(|path| self.session.remove_file(path));
+        files.iter().for_each(|(path, text)| self.set_file(path, &text.replacen(CURSOR, "", 1)));
     }
 
     pub fn of_files(files: impl IntoIterator<Item = (String, String)>) -> Self {

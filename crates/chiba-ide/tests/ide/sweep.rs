@@ -17,6 +17,9 @@ fn ask_at(view: &View<'_>, file: &str, offset: usize) {
     _ = chiba_ide::rename(view, file, offset, "x").map_err(|refusal| refusal.to_string());
     _ = chiba_ide::inlay_hints(view, file, offset..offset + 40);
     _ = chiba_ide::semantic_tokens(view, file, offset..offset + 40);
+    chiba_ide::completions(view, file, offset);
+    chiba_ide::signature_help(view, file, offset);
+    chiba_ide::quick_fixes(view, file, std::slice::from_ref(&(offset..offset + 200)));
 }
 
 /// Asks each feature that takes a whole file.

@@ -1,6 +1,8 @@
 //! The requests, and the capabilities that announce them.
 
+mod completion;
 mod decorations;
+mod fixes;
 mod lowering;
 mod navigation;
 mod rename;
@@ -21,6 +23,9 @@ use crate::transport::{Reply, error};
 
 pub fn capabilities(client: &Client) -> Value {
     json!({
+        "completionProvider": { "triggerCharacters": ["."] },
+        "signatureHelpProvider": { "triggerCharacters": ["(", ","], "retriggerCharacters": [")"] },
+        "codeActionProvider": { "codeActionKinds": ["quickfix"] },
         "codeLensProvider": { "resolveProvider": false },
         "hoverProvider": true,
         "definitionProvider": true,
@@ -54,6 +59,9 @@ pub fn dispatch(context: &mut Context<'_, '_>, method: &str, params: Value, resp
         "textDocument/semanticTokens/full" | "textDocument/semanticTokens/range" => {
             now(decorations::semantic_tokens(context, parse(params)?)?)
         }
+        "textDocument/completion" => now(completion::complete(context, parse(params)?)?),
+        "textDocument/signatureHelp" => now(completion::signature_help(context, parse(params)?)?),
+        "textDocument/codeAction" => now(fixes::code_actions(context, parse(params)?)?),
         "initialize" => Err(error(ErrorCode::InvalidRequest, "the server is already initialized")),
         _ => Err(error(ErrorCode::MethodNotFound, format!("there is no method `{method}`"))),
     }

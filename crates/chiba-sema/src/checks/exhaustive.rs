@@ -6,15 +6,17 @@ use std::rc::Rc;
 use chiba_syntax::surface::{Arm, Body, Expr, ExprId, Ident, Literal, Name, Pat, PatId, Site};
 use rustc_hash::FxHashMap;
 
+use super::gaps::gaps;
 use super::usefulness::{Case, Coverage, Family, Form, Key, Row, Test, TooComplex};
-use crate::declared::Shape;
+use crate::declared::{Shape, VariantDef};
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::infer::{Inference, constant};
 use crate::reads::Reader;
 use crate::ty::{Head, Prim, Ty};
 
 pub(super) fn check(reader: &Reader<'_>, body: &Body, inference: &Inference, problems: &mut Problems) {
-    let mut checker = Checker { reader, body, inference, families: FxHashMap::default(), problems };
+    let spell = &|_: &Ty, variant: &VariantDef| variant.name.to_string();
+    let mut checker = Checker { reader, body, inference, spell, families: FxHashMap::default(), problems };
     for &id in &inference.matches {
         match &body[id] {
             Expr::Match { value, arms } if id == body.root && !body.clauses.is_empty() => {
@@ -27,10 +29,30 @@ pub(super) fn check(reader: &Reader<'_>, body: &Body, inference: &Inference, pro
     inference.irrefutable.iter().for_each(|&pattern| _ = checker.check_irrefutable(pattern));
 }
 
+/// How a pattern names a variant of a type.
+type Spelling<'a> = &'a dyn Fn(&Ty, &VariantDef) -> String;
+
+/// The patterns that, as further arms in this order, make a `match` exhaustive.
+pub(crate) fn missing_cases(
+    reader: &Reader<'_>,
+    body: &Body,
+    inference: &Inference,
+    id: ExprId,
+    spell: Spelling<'_>,
+) -> Option<Vec<String>> {
+    let Expr::Match { value, arms } = &body[id] else { return None };
+    let problems = &mut Problems::default();
+    let mut checker = Checker { reader, body, inference, spell, families: FxHashMap::default(), problems };
+    let unguarded = arms.iter().filter(|arm| arm.guard.is_none());
+    let tests = unguarded.map(|arm| checker.test(arm.pattern)).collect::<Option<Vec<Test>>>()?;
+    Some(gaps(&tests, &checker.family(inference.expr_type(*value))))
+}
+
 struct Checker<'a, 'db> {
     reader: &'a Reader<'db>,
     body: &'a Body,
     inference: &'a Inference,
+    spell: Spelling<'a>,
     families: FxHashMap<Ty, Rc<Family>>,
     problems: &'a mut Problems,
 }
@@ -164,7 +186,7 @@ impl Checker<'_, '_> {
             _ if !variants.is_empty() => {
                 let forms = variants.iter().map(|variant| Form {
                     is_empty: variant.payload.iter().any(|part| self.has_no_values(&part.substitute(ty.args()))),
-                    ..form(&variant.name, variant.payload.len())
+                    ..form(&(self.spell)(ty, variant), variant.payload.len())
                 });
                 Family::Closed(forms.collect())
             }

@@ -45,13 +45,17 @@ pub(super) struct Form {
 }
 
 impl Form {
-    fn show(&self, parts: &[String]) -> String {
+    pub fn show(&self, parts: &[String]) -> String {
         if self.labels.iter().any(|label| !label.is_empty()) {
             let tested = self.labels.iter().zip(parts).filter(|(_, part)| *part != "_");
             let fields: Vec<String> = tested.map(|(label, part)| format!("{label}: {part}")).collect();
             return if fields.is_empty() { "_".into() } else { format!("{{ {} }}", fields.join(", ")) };
         }
-        if parts.is_empty() { self.name.clone() } else { format!("{}({})", self.name, parts.join(", ")) }
+        match parts {
+            [] => self.name.clone(),
+            [only] if self.name.is_empty() => format!("({only},)"),
+            _ => format!("{}({})", self.name, parts.join(", ")),
+        }
     }
 }
 
@@ -149,12 +153,12 @@ fn first_uncovered(family: &Family, tested: &FxHashMap<&Key, usize>) -> Option<S
     }
 }
 
-fn show_case(case: &Case, parts: &[String]) -> String {
+pub(super) fn show_case(case: &Case, parts: &[String]) -> String {
     match (&case.key, &*case.family) {
         (Key::Form(index), Family::Closed(forms)) => forms[*index].show(parts),
         (Key::Literal(Const::Int(value)), _) => value.to_string(),
         (Key::Literal(Const::Rune(value)), _) => format!("{value:?}"),
-        (Key::Literal(Const::String(text)), _) => format!("{text:?}"),
+        (Key::Literal(Const::String(text)), _) => format!("{text:?}").replace("${", "\\${"),
         (Key::Literal(Const::Atom(name)), _) => format!(":{name}"),
         _ => "_".into(),
     }

@@ -5,9 +5,11 @@
 mod conflicts;
 mod declarations;
 mod describe;
+pub mod draft;
 mod hints;
 mod mention;
 mod places;
+pub mod repairs;
 mod walk;
 
 pub use conflicts::{Conflict, check_new_name, check_renamable, mentions_to_rename};

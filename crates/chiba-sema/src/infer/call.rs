@@ -300,7 +300,8 @@ impl<'db> Checker<'_, 'db> {
         result: Ty,
         expected: Option<&Ty>,
     ) -> Ty {
-        if args.len() != params.len() {
+        // In a sketch, the rest of the arguments may be yet to come.
+        if args.len() > params.len() || (args.len() < params.len() && self.expectations.is_none()) {
             let message = format!("expected {}, found {}", counted(params.len(), "argument"), args.len());
             let types: Vec<String> = params.iter().map(|ty| self.show(ty)).collect();
             let mut diagnostic =

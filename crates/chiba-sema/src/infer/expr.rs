@@ -22,6 +22,9 @@ impl Checker<'_, '_> {
             return done.clone();
         }
         let expected = expected.filter(|ty| !self.table.is_unconstrained(ty)).map(|ty| self.table.shallow(ty).clone());
+        if let (Some(expectations), Some(expected)) = (&mut self.expectations, &expected) {
+            expectations.insert(id, expected.clone());
+        }
         let ty = self.infer_kind(id, expected.as_ref());
         if self.is_never(&ty) {
             self.flow = Flow::Diverges;

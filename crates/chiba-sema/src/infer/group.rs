@@ -61,7 +61,7 @@ impl<'a, 'db: 'a> Checker<'a, 'db> {
     }
 }
 
-struct Progress<'a, 'db> {
+pub(super) struct Progress<'a, 'db> {
     db: &'db dyn Db,
     items: &'a [Item<'db>],
     positions: FxHashMap<Item<'db>, usize>,
@@ -77,13 +77,7 @@ struct Cycle {
 }
 
 pub(super) fn infer<'db>(db: &'db dyn Db, items: &[Item<'db>]) -> Vec<Arc<Inference>> {
-    let mut group = Progress {
-        db,
-        items,
-        positions: items.iter().copied().zip(0..).collect(),
-        done: vec![None; items.len()],
-        tries_left: items.len() * TRIES_PER_MEMBER,
-    };
+    let mut group = Progress::new(db, items);
     // Without methods, every reference that formed the group is certain.
     if items.len() > 1 && items.iter().any(|&item| signature(db, item).receiver.is_some()) {
         (0..items.len()).for_each(|root| group.search_from(root));
@@ -92,7 +86,12 @@ pub(super) fn infer<'db>(db: &'db dyn Db, items: &[Item<'db>]) -> Vec<Arc<Infere
     group.done.into_iter().map(Option::unwrap_or_default).collect()
 }
 
-impl Progress<'_, '_> {
+impl<'a, 'db> Progress<'a, 'db> {
+    pub fn new(db: &'db dyn Db, items: &'a [Item<'db>]) -> Self {
+        let positions = items.iter().copied().zip(0..).collect();
+        Self { db, items, positions, done: vec![None; items.len()], tries_left: items.len() * TRIES_PER_MEMBER }
+    }
+
     /// A path-based search for components, whose edges come from the tries.
     fn search_from(&mut self, root: usize) {
         let (mut path, mut depths) = (Vec::new(), FxHashMap::default());
@@ -136,11 +135,9 @@ impl Progress<'_, '_> {
     }
 }
 
-fn infer_together<'db>(group: &Progress<'_, 'db>, items: &[Item<'db>]) -> (Vec<Inference>, Vec<usize>) {
+/// Gives the definitions their written types, and unknowns for the rest.
+pub(super) fn declare<'a, 'db>(group: &'a Progress<'a, 'db>, items: &[Item<'db>]) -> (Members<'a, 'db>, Table) {
     let db = group.db;
-    let Some(bodies) = items.iter().map(|item| item.body(db).as_deref()).collect::<Option<Vec<_>>>() else {
-        return (items.iter().map(|_| Inference::default()).collect(), Vec::new());
-    };
     let mut table = Table::default();
     let mut members = Members { list: Vec::new(), open: FxHashMap::default(), group, wanted: RefCell::default() };
     for (index, &item) in items.iter().enumerate() {
@@ -155,7 +152,15 @@ fn infer_together<'db>(group: &Progress<'_, 'db>, items: &[Item<'db>]) -> (Vec<I
             members.open.insert(item, index);
         }
     }
+    (members, table)
+}
 
+fn infer_together<'db>(group: &Progress<'_, 'db>, items: &[Item<'db>]) -> (Vec<Inference>, Vec<usize>) {
+    let db = group.db;
+    let Some(bodies) = items.iter().map(|item| item.body(db).as_deref()).collect::<Option<Vec<_>>>() else {
+        return (items.iter().map(|_| Inference::default()).collect(), Vec::new());
+    };
+    let (members, mut table) = declare(group, items);
     let mut checkers: Vec<Checker<'_, 'db>> = items
         .iter()
         .zip(bodies)

@@ -24,6 +24,7 @@ mod prefixed;
 mod record;
 mod requests;
 mod sent;
+mod sketch;
 mod table;
 
 use std::cell::Cell;
@@ -40,6 +41,7 @@ pub(crate) use generalise::casts;
 pub(crate) use literal::constant;
 pub(crate) use member::{field_of, shows_itself};
 pub(crate) use sent::{Typed, holds_function};
+pub(crate) use sketch::{Sketch, sketch};
 
 use self::deferred::Pending;
 use self::group::{Member, Members};
@@ -234,6 +236,8 @@ struct Checker<'a, 'db> {
     late_checks: Vec<(Site, Safety)>,
     /// The functions that pass for a type marked `send`.
     sent: Vec<ExprId>,
+    /// What is expected of each expression. Only a [`Sketch`] has it.
+    expectations: Option<FxHashMap<ExprId, Ty>>,
     out: Inference,
 }
 
@@ -272,6 +276,7 @@ impl<'a, 'db> Checker<'a, 'db> {
             meets_unions: Cell::new(false),
             late_checks: Vec::new(),
             sent: Vec::new(),
+            expectations: None,
             out: Inference { pat_types: vec![Ty::Error; body.pats.len()], ..Inference::default() },
         }
     }

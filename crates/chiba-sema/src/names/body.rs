@@ -91,13 +91,18 @@ impl Resolution {
 #[salsa::tracked]
 pub(crate) fn resolution<'db>(db: &'db dyn Db, item: Item<'db>) -> Resolution {
     let Some(body) = item.body(db) else { return Resolution::default() };
-    let reader = Reader::for_item(db, item);
+    resolve(&Reader::for_item(db, item), item, body, Vec::new())
+}
+
+/// Resolves `body` as that of `item`, with more imports around it.
+pub(crate) fn resolve<'db>(reader: &Reader<'db>, item: Item<'db>, body: &Body, imports: Vec<Imported>) -> Resolution {
+    let db = reader.db;
     let mut resolver = Resolver {
-        reader: &reader,
+        reader,
         scope: scope(db, item.region(db)),
         signature: signature(db, item),
         body,
-        block_imports: Vec::new(),
+        block_imports: imports,
         locals: FxHashMap::default(),
         shadowed: Vec::new(),
         loops: Vec::new(),

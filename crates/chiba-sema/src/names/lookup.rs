@@ -115,6 +115,11 @@ impl Lookup<'_, '_> {
         settle(self.search(&ident.name, want), ident, problems)
     }
 
+    /// The one meaning of a bare name, unless it has none or several.
+    pub fn find_quietly(&self, name: &str, want: Want) -> Option<Binding> {
+        if let Choice::One(binding) = self.search(name, want) { Some(binding) } else { None }
+    }
+
     /// Resolves the longest start of `path` that names something, and says how many steps that took. `locals`
     /// gives more names to suggest.
     pub fn path(

@@ -12,15 +12,18 @@ mod paths;
 pub(crate) mod prefixes;
 mod provisos;
 mod rows;
+mod spelling;
 mod types;
 
 use chiba_syntax::surface::Ident;
 
-pub(crate) use body::{Global, Res, Resolution, resolution};
+pub(crate) use body::{Global, Res, Resolution, resolution, resolve};
 pub(crate) use bounds::Bounds;
 pub(crate) use imports::{Imported, Scope, constructor_of, find_data_type, find_namespace, scope};
 pub(crate) use lookup::Lookup;
 pub(crate) use members::{Binding, Want, members};
+pub(crate) use packages::may_use;
+pub(crate) use spelling::spell_constructor;
 pub(crate) use types::TypeReader;
 
 pub(crate) fn dotted(path: &[Ident]) -> String {
