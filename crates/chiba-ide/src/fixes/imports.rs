@@ -16,10 +16,13 @@ pub(super) fn add(layout: &Layout<'_>, path: &str, name: Option<&str>) -> Edit {
     let has_it = |import: &&Node<'_>| name.is_some_and(|name| path == format!("{}.{name}", path_of(**import)));
     let group = imports.iter().filter(is_plain).filter(has_it).find_map(|import| import.child(N::UseGroup));
     if let (Some(group), Some(name)) = (group, name) {
+        let first = group.children().next().map(|first| first.span().start as usize);
+        let own_line = first.filter(|&first| layout.line_start(first) > group.span().start as usize);
+        let gap = own_line.map_or(" ".into(), |first| [line_end, layout.indent_at(first)].concat());
         if let Some(before) = group.children().filter(|&other| text_of(other) < name).last() {
-            return Edit::insert(before.span().end as usize, format!(", {name}"));
-        } else if let Some(first) = group.children().next() {
-            return Edit::insert(first.span().start as usize, format!("{name}, "));
+            return Edit::insert(before.span().end as usize, format!(",{gap}{name}"));
+        } else if let Some(first) = first {
+            return Edit::insert(first, format!("{name},{gap}"));
         }
     }
 

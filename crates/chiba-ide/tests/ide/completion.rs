@@ -92,6 +92,9 @@ fn a_dot_gives_members_however_the_code_is_left() {
         "[p].fold(0) {|sum, q| q.$0 }\n}",
         "Ref.new(p).*.$0\n}",
         "let n = 1\n    n = p.$0\n}",
+        "let n =\n    p.$0\n}",
+        "let n: = 1\n    let\n    let m = p.$0\n}",
+        "use geo.\n    let m = p.$0\n}",
         "let later = (q) => q.$0\n    later(p)\n}",
     ] {
         let mut found = labels(&in_body(code));

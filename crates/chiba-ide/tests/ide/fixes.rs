@@ -64,6 +64,7 @@ fn an_import_goes_where_a_person_would_put_it() {
         ("use land.area\n", "use geo.shapes.scale\nuse land.area\n"),
         ("use geo.shapes.Dot\nuse land.area\n", "use geo.shapes.Dot\nuse geo.shapes.scale\nuse land.area\n"),
         ("use geo.shapes.Dot; ", "use geo.shapes.Dot;\nuse geo.shapes.scale\n "),
+        ("use geo.shapes.{\n  unit,\n}\n", "use geo.shapes.{\n  scale,\n  unit,\n}\n"),
         ("use geo.shapes.{area, unit}\n", "use geo.shapes.{area, scale, unit}\n"),
     ] {
         check(&format!("{before}def f() = $0scale()"), &[&format!("{after}def f() = scale()")]);

@@ -93,12 +93,15 @@ fn field(field: &FieldDecl) -> String {
     format!("{}{}: {}", privacy(field.visibility), field.name.as_ref().map_or("_", |name| &name.name), field.ty)
 }
 
-fn variant(variant: &VariantDecl) -> String {
-    let payload = variant.payload.iter().map(|part| match &part.name {
+pub(super) fn payload(variant: &VariantDecl) -> impl Iterator<Item = String> {
+    variant.payload.iter().map(|part| match &part.name {
         Some(name) => format!("{}: {}", name.name, part.ty),
         None => part.ty.to_string(),
-    });
-    format!("{}{}{}", privacy(variant.visibility), variant.name.name, enclosed("(", payload, ")"))
+    })
+}
+
+fn variant(variant: &VariantDecl) -> String {
+    format!("{}{}{}", privacy(variant.visibility), variant.name.name, enclosed("(", payload(variant), ")"))
 }
 
 fn braced(mut members: Vec<String>) -> String {
@@ -117,9 +120,13 @@ fn listed_generics(header: &surface::Item) -> impl Iterator<Item = String> {
     header.generics.iter().map(|generic| bounded(&generic.name.name, &generic.bounds))
 }
 
+pub(super) fn generic_name(header: &surface::Item) -> String {
+    format!("{}{}", header.name.name, enclosed("[", listed_generics(header), "]"))
+}
+
 fn declaration<'db>(reader: &Reader<'db>, item: Item<'db>) -> String {
     let header = item.header(reader.db);
-    let name = format!("{}{}", header.name.name, enclosed("[", listed_generics(header), "]"));
+    let name = generic_name(header);
     let nominal = |keyword: &str, send: &Option<surface::SendMark>, members: Vec<String>| {
         format!("{keyword} {name}{} = {}", send.map(|mark| format!(" {mark}")).unwrap_or_default(), braced(members))
     };
@@ -137,6 +144,18 @@ fn declaration<'db>(reader: &Reader<'db>, item: Item<'db>) -> String {
 }
 
 fn function<'db>(reader: &Reader<'db>, item: Item<'db>, written: &Function) -> String {
+    let (start, params, result) = function_parts(reader, item, written);
+    let external = written.external.as_ref().map(|it| format!(" = extern {:?} {:?}", &*it.abi.name, &*it.symbol.name));
+    let external = external.filter(|_| !item.id(reader.db).is_prelude()).unwrap_or_default();
+    format!("{start}({}): {result}{external}", params.join(", "))
+}
+
+/// What stands before the parameters, each of those, and the result.
+pub(super) fn function_parts<'db>(
+    reader: &Reader<'db>,
+    item: Item<'db>,
+    written: &Function,
+) -> (String, Vec<String>, String) {
     let (db, scheme) = (reader.db, reader.scheme(item));
     let header = item.header(db);
     let show = |written: &Option<surface::TypeExpr>, inferred: Option<&Ty>| match written {
@@ -153,15 +172,8 @@ fn function<'db>(reader: &Reader<'db>, item: Item<'db>, written: &Function) -> S
         (ParamKind::SelfValue, None) => "self".into(),
         _ => format!("{}: {}", parameter_name(db, item, param, index), show(&param.ty, scheme.params.get(index))),
     });
-    let external = written.external.as_ref().map(|it| format!(" = extern {:?} {:?}", &*it.abi.name, &*it.symbol.name));
-    format!(
-        "def {}{}{generics}({}): {}{}",
-        receiver.unwrap_or_default(),
-        header.name.name,
-        joined(params, ", "),
-        show(&written.result, Some(&scheme.result)),
-        external.filter(|_| !item.id(db).is_prelude()).unwrap_or_default()
-    )
+    let start = format!("def {}{}{generics}", receiver.unwrap_or_default(), header.name.name);
+    (start, params.collect(), show(&written.result, Some(&scheme.result)))
 }
 
 /// Whether a type parameter occurs in the signature, and is not just there to carry how a member is met.

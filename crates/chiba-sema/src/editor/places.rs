@@ -41,7 +41,7 @@ pub fn definitions(db: &dyn Db, file: SourceFile, mention: &Mention) -> Vec<(Sou
     }
 }
 
-fn member(reader: &Reader<'_>, ty: &ItemId, name: &str) -> Option<(SourceFile, Span)> {
+pub(super) fn member(reader: &Reader<'_>, ty: &ItemId, name: &str) -> Option<(SourceFile, Span)> {
     let item = reader.item(ty)?;
     let declared: Vec<&Ident> = match &item.header(reader.db).kind {
         ItemKind::Record { fields, .. } | ItemKind::Union { fields, .. } => {

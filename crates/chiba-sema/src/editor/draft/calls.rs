@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use chiba_syntax::Span;
-use chiba_syntax::surface::{self, Expr, ExprId, Ident, ItemKind, ParamKind, Pat};
+use chiba_syntax::surface::{Expr, ExprId, Ident, ItemKind, Pat};
 
 use super::{Code, Draft};
 use crate::db::SourceFile;
+use crate::editor::describe::{function_parts, generic_name, payload};
+use crate::editor::places::member;
 use crate::infer::{Meaning, peel_type_args};
 use crate::items::ItemId;
 use crate::names::Global;
@@ -94,66 +96,28 @@ impl Draft<'_> {
     }
 
     pub(super) fn function(&self, id: &ItemId) -> Option<Callable> {
-        let (db, item) = (self.reader.db, self.reader.item(id)?);
-        let (header, scheme, source) = (item.header(db), self.reader.scheme(item), item.source(db).as_ref()?);
-        let ItemKind::Function(function) = &header.kind else { return None };
-        let has_clauses = item.body(db).as_ref().is_some_and(|body| !body.clauses.is_empty());
-        // What is written keeps the names of aliases and rows.
-        let show = |written: &Option<surface::TypeExpr>, ty: &Ty| {
-            written.as_ref().map_or_else(|| ty.show(&scheme.generics), ToString::to_string)
-        };
-        let params = function.params.iter().zip(&scheme.params).map(|(param, ty)| {
-            let text = &source.file.text(db)[source.map.span(param.site).range()];
-            match (param.kind, text.split(':').next()) {
-                (ParamKind::SelfValue, _) => "self".into(),
-                (ParamKind::Plain, Some(name)) if !has_clauses => format!("{}: {}", name.trim(), show(&param.ty, ty)),
-                _ => show(&param.ty, ty),
-            }
-        });
-        let receiver = self.reader.signature(item).receiver.as_ref().map(|ty| ty.show(&scheme.generics) + ".");
-        let start = format!("def {}{}{}", receiver.unwrap_or_default(), header.name.name, generics(header));
-        let callable = Callable::new(&start, params, &format!(": {}", show(&function.result, &scheme.result)));
-        Some(Callable { origin: self.origin(id, |header| Some(&header.name)), ..callable })
+        let item = self.reader.item(id)?;
+        let ItemKind::Function(written) = &item.header(self.reader.db).kind else { return None };
+        let (start, params, result) = function_parts(&self.reader, item, written);
+        Some(Callable { origin: self.origin(id), ..Callable::new(&start, params, &format!(": {result}")) })
     }
 
     pub(super) fn constructor(&self, id: &ItemId, index: usize) -> Option<Callable> {
         let header = self.reader.header(id)?;
         let ItemKind::Data { variants, .. } = &header.kind else { return None };
         let variant = variants.get(index)?;
-        let (name, end) = (&variant.name.name, format!(": {}{}", id.key(), generics(header)));
-        let params = variant.payload.iter().map(|part| match &part.name {
-            Some(label) => format!("{}: {}", label.name, part.ty),
-            None => part.ty.to_string(),
-        });
-        let mut callable = Callable::new(name, params, &end);
+        let (name, end) = (&variant.name.name, format!(": {}", generic_name(header)));
+        let mut callable = Callable::new(name, payload(variant), &end);
         if variant.payload.is_empty() {
             callable.label = format!("{name}{end}");
         }
-        Some(Callable { origin: self.origin(id, |_| Some(&variant.name)), ..callable })
+        Some(Callable { origin: member(&self.reader, id, name), ..callable })
     }
-}
 
-impl<'db> Draft<'db> {
-    /// Where a name in an item's header is.
-    pub(super) fn origin(
-        &self,
-        id: &ItemId,
-        name: impl FnOnce(&'db surface::Item) -> Option<&'db Ident>,
-    ) -> Option<(SourceFile, Span)> {
+    /// Where an item's name is.
+    pub(super) fn origin(&self, id: &ItemId) -> Option<(SourceFile, Span)> {
         let (db, item) = (self.reader.db, self.reader.item(id)?);
         let source = item.source(db).as_ref()?;
-        Some((source.file, source.map.span(name(item.header(db))?.site)))
+        Some((source.file, source.map.span(item.header(db).name.site)))
     }
-}
-
-/// The type parameters in their brackets, if there are any.
-pub(super) fn generics(header: &surface::Item) -> String {
-    let show = |generic: &surface::GenericParam| match &generic.bounds[..] {
-        [] => generic.name.name.to_string(),
-        all => {
-            format!("{}: {}", generic.name.name, all.iter().map(ToString::to_string).collect::<Vec<_>>().join(" + "))
-        }
-    };
-    let listed: Vec<String> = header.generics.iter().map(show).collect();
-    if listed.is_empty() { String::new() } else { format!("[{}]", listed.join(", ")) }
 }

@@ -1,12 +1,14 @@
 //! The list of what could be written at a place: filtered as it grows, then ordered, cut and described.
 
 use chiba_syntax::Span;
-use chiba_syntax::surface::{self, ItemKind, Name};
+use chiba_syntax::surface::{ItemKind, Name};
 use rustc_hash::FxHashSet;
 
 use super::Draft;
-use super::calls::{Callable, generics};
+use super::calls::Callable;
 use crate::db::SourceFile;
+use crate::editor::describe::generic_name;
+use crate::editor::places::member;
 use crate::items::{Class, ItemId};
 use crate::names::spell_constructor;
 use crate::ty::{Head, Ty};
@@ -167,7 +169,7 @@ impl Offers<'_, '_> {
         let (kind, detail, origin) = match thing {
             Thing::Local(ty) => (OfferKind::Local, draft.show(ty), None),
             Thing::Field(ty, owner) => {
-                let origin = owner.as_ref().and_then(|id| draft.origin(id, |header| field_name(header, &name)));
+                let origin = owner.as_ref().and_then(|id| member(&draft.reader, id, &name));
                 (OfferKind::Field, draft.show(ty), origin)
             }
             Thing::Member(ty) if ty.unmarked().args_of(&Head::Function).is_some() => {
@@ -176,7 +178,7 @@ impl Offers<'_, '_> {
             Thing::Member(ty) => (OfferKind::Field, draft.show(ty), None),
             Thing::Item(id) => {
                 let (kind, detail) = self.describe_item(id)?;
-                (kind, detail, draft.origin(id, |header| Some(&header.name)))
+                (kind, detail, draft.origin(id))
             }
             Thing::Constructor(id, index) | Thing::Case(id, index) => {
                 if let Thing::Case(..) = thing {
@@ -197,7 +199,7 @@ impl Offers<'_, '_> {
         let reader = &self.draft.reader;
         let item = reader.item(id)?;
         let header = item.header(reader.db);
-        let ty = |keyword: &str| format!("{keyword} {}{}", id.key(), generics(header));
+        let ty = |keyword: &str| format!("{keyword} {}", generic_name(header));
         Some(match &header.kind {
             ItemKind::Function(function) => {
                 let kind = if function.receiver.is_some() { OfferKind::Method } else { OfferKind::Function };
@@ -211,9 +213,4 @@ impl Offers<'_, '_> {
             ItemKind::Interface => (OfferKind::Type, ty("interface")),
         })
     }
-}
-
-fn field_name<'a>(header: &'a surface::Item, name: &str) -> Option<&'a surface::Ident> {
-    let (ItemKind::Record { fields, .. } | ItemKind::Union { fields, .. }) = &header.kind else { return None };
-    fields.iter().filter_map(|field| field.name.as_ref()).find(|known| known.name == name)
 }
