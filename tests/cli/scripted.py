@@ -25,6 +25,11 @@ def run(params):
         print("junk", flush=True)
     if action == "exit":
         sys.exit("last words")
+    if action == "gate":
+        while os.path.exists("target/shut"):
+            open("target/waiting", "w").close()
+            time.sleep(0.01)
+        return {"outcome": "error", "message": "refused"}
     if action == "hang":
         open("target/hanging", "w").close()
         time.sleep(600)

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use crate::sandbox::Sandbox;
-use crate::watch::PATIENCE;
+
+const PATIENCE: Duration = Duration::from_secs(120);
 
 pub const SCRIPT: &str = include_str!("scripted.py");
 

@@ -4,7 +4,14 @@ mod client;
 #[expect(dead_code, reason = "the tests of the command line use the rest")]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
+#[path = "../cli/scripted.rs"]
+mod scripted;
 
 mod assists;
 mod diagnostics;
+mod disk;
+mod lowering;
 mod navigation;
+mod plugins;
+mod projects;
+mod protocol;

@@ -38,3 +38,20 @@ fn a_missing_callee_is_seen_when_it_comes_after_many_renames() {
     project.build_to(Goal::Check).assert_clean();
     assert_eq!(&*project.session.artifacts()[0].bytes, b"fn main.late(): i64 = 77i64\n");
 }
+
+/// An editor has a session of each kind.
+#[test]
+fn new_names_without_end_take_a_bounded_number_of_units() {
+    let mut lowering = Project::new("");
+    let mut checking = Project::new("").session.for_types_alone();
+    for round in 0..25 {
+        let functions: String = (0..100).map(|index| format!("def f{round}_{index}(): i64 = 0\n")).collect();
+        checking.set_file(MAIN, functions.as_str().into());
+        assert_eq!(checking.build(Goal::Types), []);
+        lowering.write(MAIN, &functions);
+        lowering.build_to(Goal::Types).assert_clean();
+        lowering.build_to(Goal::Check).assert_clean();
+    }
+    assert_eq!(checking.unit_count(), 0);
+    assert!(lowering.session.unit_count() < 1300);
+}

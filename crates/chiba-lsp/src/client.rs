@@ -7,6 +7,9 @@ use crate::host::Trust;
 use crate::lines::Encoding;
 use crate::uri;
 
+/// The capability of telling of changes on the disk.
+pub const WATCHING: &str = "workspace/didChangeWatchedFiles/dynamicRegistration";
+
 /// It is read by need, so that a field which is odd or missing costs only its own feature.
 pub struct Client(pub Value);
 

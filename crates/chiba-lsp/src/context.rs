@@ -76,6 +76,13 @@ impl Context<'_, '_> {
         self.workspace.projects.get(&holder.project)?.roots.get(&holder.root)
     }
 
+    /// The plugins that may not run in the project of [`Self::root_of`].
+    pub fn skipped_plugins(&self, uri: &Uri) -> Vec<String> {
+        let holder = self.holders(&self.workspace.documents.key(uri)).into_iter().next();
+        let loader = holder.and_then(|holder| self.workspace.projects.get(&holder.project)?.loader.as_ref());
+        loader.map(|loader| loader.skipped_plugins()).unwrap_or_default()
+    }
+
     /// Those in which it belongs to the root package come first, and then those in which it belongs to a member.
     fn holders(&self, key: &Key) -> Vec<Holder> {
         let (in_library, mut holders) = (self.workspace.library_name(key), Vec::new());

@@ -24,7 +24,21 @@ pub struct Documents {
 
 pub struct OpenDocument {
     pub version: Option<i32>,
+    pub language: Language,
     pub lines: Arc<Lines>,
+}
+
+/// What the editor takes a document for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Language {
+    Chiba,
+    Other,
+}
+
+impl Language {
+    pub fn named(name: Option<&str>) -> Self {
+        if name.is_none_or(|name| name.eq_ignore_ascii_case("chiba")) { Self::Chiba } else { Self::Other }
+    }
 }
 
 #[derive(Deserialize)]
@@ -60,9 +74,10 @@ impl Documents {
         self.open.keys()
     }
 
-    pub fn open(&mut self, uri: Uri, version: Option<i32>, text: &str) -> Key {
+    pub fn open(&mut self, uri: Uri, version: Option<i32>, language: Language, text: &str) -> Key {
         let key = self.key(&uri);
-        self.open.insert(key.clone(), OpenDocument { version, lines: self.index(text.into(), Origin::Editor) });
+        self.open
+            .insert(key.clone(), OpenDocument { version, language, lines: self.index(text.into(), Origin::Editor) });
         self.keys.insert(uri.clone(), key.clone());
         self.spellings.insert(key.clone(), uri);
         key
@@ -71,13 +86,13 @@ impl Documents {
     /// Gives nothing if the document is not open.
     pub fn edit(&mut self, uri: Uri, version: Option<i32>, edits: Vec<Edit>) -> Option<Key> {
         let key = self.key(&uri);
-        let mut lines = self.get(&key)?.lines.clone();
+        let (mut lines, language) = self.get(&key).map(|it| (it.lines.clone(), it.language))?;
         for Edit { range, text } in edits {
             let old = lines.text();
             let replaced = range.map_or(0..old.len(), |range| lines.offsets(range));
             lines = self.index([&old[..replaced.start], &text, &old[replaced.end..]].concat().into(), Origin::Editor);
         }
-        self.open.insert(key.clone(), OpenDocument { version, lines });
+        self.open.insert(key.clone(), OpenDocument { version, language, lines });
         self.spellings.insert(key.clone(), uri);
         Some(key)
     }

@@ -60,6 +60,9 @@ pub trait Loader {
 
     fn plan(&self, root: &str) -> Result<Plan, Vec<Diagnostic>>;
 
+    /// For a root whose chains have errors.
+    fn plan_without_plugins(&self, root: &str) -> Option<Plan>;
+
     /// The plugins that were left out for want of trust.
     fn skipped_plugins(&self) -> Vec<String>;
 

@@ -33,6 +33,18 @@ impl Session {
         Ok(session)
     }
 
+    /// Keeps no track of units, which would pile up in a session that never goes past [`Goal::Types`].
+    #[must_use]
+    pub fn for_types_alone(mut self) -> Self {
+        self.state.farthest = Goal::Types;
+        self
+    }
+
+    /// How many inputs stand for units, live or not. It must not grow with the number of edits.
+    pub fn unit_count(&self) -> usize {
+        self.state.db.shared().units.len()
+    }
+
     /// The files of a package that is no longer named are dropped.
     pub fn configure(&mut self, config: Config) {
         self.state.configure(&config);

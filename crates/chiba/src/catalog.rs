@@ -8,6 +8,8 @@ use chiba_manifest::{Available, Hook};
 use chiba_plugin::{Args, Metadata, Plugin, Scope};
 use chiba_plugin_process::ProcessPlugin;
 
+use crate::editor::Verdicts;
+
 #[derive(Debug, Clone, Default)]
 pub struct Catalog(Vec<Registered>);
 
@@ -17,6 +19,8 @@ pub struct Registered {
     pub plugin: Arc<dyn Plugin>,
     /// The same plugin, if it runs in another process.
     pub process: Option<Arc<ProcessPlugin>>,
+    /// What checks the arguments of `process`, in an editor.
+    pub verdicts: Option<Arc<Verdicts>>,
     pub metadata: Metadata,
     pub origin: Origin,
 }
@@ -35,7 +39,13 @@ pub enum Origin {
 impl Catalog {
     pub fn register(&mut self, plugin: impl Plugin + 'static) {
         let metadata = plugin.metadata();
-        self.insert(Registered { plugin: Arc::new(plugin), process: None, metadata, origin: Origin::BuiltIn });
+        self.insert(Registered {
+            plugin: Arc::new(plugin),
+            process: None,
+            verdicts: None,
+            metadata,
+            origin: Origin::BuiltIn,
+        });
     }
 
     /// It takes the place of any plugin with the same name.
@@ -60,12 +70,12 @@ impl Catalog {
 
 impl Registered {
     pub fn process(plugin: Arc<ProcessPlugin>, origin: Origin) -> Self {
-        Self { metadata: plugin.metadata(), process: Some(plugin.clone()), plugin, origin }
+        Self { metadata: plugin.metadata(), process: Some(plugin.clone()), verdicts: None, plugin, origin }
     }
 
     /// Takes the place of a plugin that may not run. Its attributes and sources stay known.
     pub fn stand_in(metadata: Metadata, origin: Origin) -> Self {
-        Self { plugin: Arc::new(StandIn(metadata.clone())), process: None, metadata, origin }
+        Self { plugin: Arc::new(StandIn(metadata.clone())), process: None, verdicts: None, metadata, origin }
     }
 
     pub fn unfetched(name: &str, url: &str) -> Self {
@@ -123,7 +133,11 @@ impl Available for Registered {
     }
 
     fn check_args(&self, args: &Args) -> Result<(), String> {
-        match panic::catch_unwind(AssertUnwindSafe(|| self.plugin.check_args(args))) {
+        let check = || match self.verdicts.as_ref().zip(self.process.as_ref()) {
+            Some((verdicts, process)) => verdicts.check(process, args),
+            None => self.plugin.check_args(args),
+        };
+        match panic::catch_unwind(AssertUnwindSafe(check)) {
             Ok(verdict) => verdict.map_err(|error| error.message),
             Err(_) => Err("it panicked while checking them".to_owned()),
         }

@@ -71,8 +71,10 @@ pub fn lowering(
     let Some((definition, root)) = definition.flatten().zip(context.root_of(&text_document.uri)) else {
         return now(Value::Null);
     };
+    let skipped = context.skipped_plugins(&text_document.uri);
     ask(root, responder, move |session| {
-        let units = session.lowerings(&[&definition.path], Detail::Text).concat();
+        let mut units = session.lowerings(&[&definition.path], Detail::Text).concat();
+        units.iter_mut().for_each(|unit| unit.chain.retain(|step| skipped.iter().all(|name| **name != *step.plugin)));
         let units: Vec<Value> = units.iter().map(describe).collect();
         let none = || json!({ "members": [], "chain": [], "cir": null, "bir": null, "lir": null });
         let mut answer = units.first().cloned().unwrap_or_else(none);

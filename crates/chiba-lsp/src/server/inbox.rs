@@ -110,3 +110,35 @@ pub fn listen(input: Box<dyn Read + Send>, events: Sender<Event>, cancellations:
     };
     thread::Builder::new().name("input".to_owned()).spawn(read_all).map(drop)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::num::NonZeroUsize;
+
+    use lsp_server::{Notification, Request};
+    use serde_json::json;
+
+    use super::*;
+    use crate::workspace::new_session;
+
+    #[test]
+    fn a_cancellation_stops_its_own_request_and_no_other() {
+        let (cancellations, mut session) = (Cancellations::default(), new_session(NonZeroUsize::MIN).unwrap());
+        let cancel = |id: i32| {
+            cancellations
+                .hear(&Incoming::Notification(Notification::new("$/cancelRequest".into(), json!({ "id": id }))))
+        };
+        (1..=3).for_each(|id| cancellations.hear(&Incoming::Request(Request::new(id.into(), String::new(), ()))));
+        let mut answer = |id: i32, cancelled: i32| {
+            let ask = |view: &chiba_ide::View<'_>| {
+                cancel(cancelled);
+                view.stop_if_cancelled();
+            };
+            let is_answered =
+                cancellations.begin(&id.into()) && cancellations.during(&mut session, |it| it.inspect(ask)).is_ok();
+            cancellations.end(&id.into());
+            is_answered
+        };
+        assert_eq!([answer(1, 1), answer(2, 3), answer(3, 0)], [false, true, false]);
+    }
+}

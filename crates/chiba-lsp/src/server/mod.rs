@@ -3,6 +3,7 @@
 pub mod inbox;
 mod notifications;
 pub mod panics;
+mod progress;
 mod running;
 
 use std::io::{self, Read, Write};

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, from_value, json};
 
 use super::running::Server;
-use crate::client::folder_uris;
-use crate::documents::Edit;
+use crate::client::{WATCHING, folder_uris};
+use crate::documents::{Edit, Language};
 use crate::uri;
 
 #[derive(Deserialize)]
@@ -34,7 +34,8 @@ impl Server<'_> {
             }
             "textDocument/didOpen" => {
                 let (Named { uri, version }, text) = (named?, <&str>::deserialize(&params["textDocument"]["text"])?);
-                let key = documents.open(uri, version, text);
+                let key =
+                    documents.open(uri, version, Language::named(params["textDocument"]["languageId"].as_str()), text);
                 self.workspace.take_presence(&key);
                 self.publisher.due.insert(key);
             }
@@ -69,7 +70,7 @@ impl Server<'_> {
 
     fn add_folders(&mut self, folders: Vec<Uri>) {
         if !folders.is_empty() {
-            self.begin_progress();
+            self.progress.begin(&self.client, self.output);
         }
         folders.into_iter().for_each(|uri| self.workspace.add_folder(uri));
     }
@@ -80,7 +81,7 @@ impl Server<'_> {
 
     /// Each project is watched from here too, but the client also sees new projects, and may see a remote disk.
     fn ask_for_changes(&mut self) {
-        if self.client.can("workspace/didChangeWatchedFiles/dynamicRegistration") {
+        if self.client.can(WATCHING) {
             let names = [&format!("*{SOURCE_EXTENSION}"), PACKAGE_FILE, WORKSPACE_FILE, LOCK_FILE];
             let watchers = names.map(|name| json!({ "globPattern": format!("**/{name}") }));
             let method = "workspace/didChangeWatchedFiles";

@@ -11,14 +11,15 @@ use serde_json::{Value, json};
 
 use super::inbox::{self, Cancellations, Event};
 use super::panics::{self, Panic};
-use crate::client::Client;
+use super::progress::Progress;
+use crate::client::{Client, WATCHING};
 use crate::context::Context;
 use crate::documents::Documents;
 use crate::host::Host;
 use crate::publisher::Publisher;
 use crate::requests::{self, Answer, Responder};
 use crate::transport::{Incoming, Output, error};
-use crate::workspace::{Services, Workspace};
+use crate::workspace::{Scout, Services, Workspace};
 
 const ERROR: u8 = 1;
 const WARNING: u8 = 2;
@@ -36,8 +37,8 @@ pub struct Server<'a> {
     /// The diagnostics may differ from those that were published.
     is_publication_due: bool,
     has_told_of_skipping: bool,
-    /// The token of the progress that is showing.
-    progress: Option<String>,
+    /// It lasts until the next publication.
+    pub(super) progress: Progress,
 }
 
 struct Waiting {
@@ -56,8 +57,9 @@ impl<'a> Server<'a> {
     ) -> Self {
         let waker = events.clone();
         let services = Services { host, trust: client.trust(), bell: Arc::new(move || _ = waker.send(Event::Wake)) };
+        let scout = if client.can(WATCHING) { Scout::default() } else { Scout::watching(services.bell.clone()) };
         Self {
-            workspace: Workspace::new(services, Documents::new(client.encoding())),
+            workspace: Workspace::new(services, Documents::new(client.encoding()), scout),
             client,
             output,
             publisher: Publisher::default(),
@@ -67,7 +69,7 @@ impl<'a> Server<'a> {
             tickets: 0,
             is_publication_due: false,
             has_told_of_skipping: false,
-            progress: None,
+            progress: Progress::default(),
         }
     }
 
@@ -84,7 +86,10 @@ impl<'a> Server<'a> {
                 .unwrap_or(Event::Wake)
             });
             match event {
-                Event::Message(Incoming::Request(request)) if request.method == "shutdown" => return Some(request.id),
+                Event::Message(Incoming::Request(request)) if request.method == "shutdown" => {
+                    self.guarded(Self::publish_last_edits);
+                    return Some(request.id);
+                }
                 Event::Message(Incoming::Notification(it)) if it.method == "exit" => return None,
                 Event::EndOfInput => return None,
                 Event::Message(message) => self.guarded(|server| server.take(message)),
@@ -100,7 +105,7 @@ impl<'a> Server<'a> {
         for Waiting { id, .. } in mem::take(&mut self.waiting).into_values() {
             self.output.respond(id, Err(error(ErrorCode::RequestCanceled, "the server is shutting down")));
         }
-        self.end_progress();
+        self.progress.end(self.output);
         self.workspace.close();
     }
 
@@ -150,7 +155,7 @@ impl<'a> Server<'a> {
 
     /// Catches up with all that has happened, and tells the client.
     fn settle(&mut self) {
-        let news = self.workspace.settle();
+        let news = self.workspace.settle(&mut || self.progress.begin(&self.client, self.output));
         self.is_publication_due |= news.diagnostics || !self.publisher.due.is_empty();
         if news.has_reloaded && !self.has_told_of_skipping {
             self.tell_of_skipping();
@@ -159,7 +164,7 @@ impl<'a> Server<'a> {
             if mem::take(&mut self.is_publication_due) {
                 self.publisher.publish(&self.workspace, self.output);
             }
-            self.end_progress();
+            self.progress.end(self.output);
         }
         if news.lenses && self.client.can("workspace/codeLens/refreshSupport") {
             self.output.request("workspace/codeLens/refresh", Value::Null);
@@ -167,6 +172,13 @@ impl<'a> Server<'a> {
         let is_overdue = |it: &Waiting| it.fallback.as_ref().is_some_and(|(deadline, _)| *deadline <= Instant::now());
         for (_, Waiting { id, fallback }) in self.waiting.extract_if(.., |_, waiting| is_overdue(waiting)) {
             self.output.respond(id, Ok(fallback.map(|(_, value)| value).unwrap_or_default()));
+        }
+    }
+
+    fn publish_last_edits(&mut self) {
+        if !self.publisher.due.is_empty() {
+            self.workspace.settle(&mut || {});
+            self.publisher.publish(&self.workspace, self.output);
         }
     }
 
@@ -185,24 +197,6 @@ impl<'a> Server<'a> {
                 names.join(", ")
             );
             self.output.notify("window/showMessage", json!({ "type": WARNING, "message": message }));
-        }
-    }
-
-    /// It lasts until the next publication.
-    pub(super) fn begin_progress(&mut self) {
-        if self.progress.is_none() && self.client.can("window/workDoneProgress") {
-            self.tickets += 1;
-            let token = format!("chiba/loading/{}", self.tickets);
-            self.output.request("window/workDoneProgress/create", json!({ "token": token }));
-            self.output
-                .notify("$/progress", json!({ "token": token, "value": { "kind": "begin", "title": "Loading" } }));
-            self.progress = Some(token);
-        }
-    }
-
-    fn end_progress(&mut self) {
-        if let Some(token) = self.progress.take() {
-            self.output.notify("$/progress", json!({ "token": token, "value": { "kind": "end" } }));
         }
     }
 }

@@ -13,9 +13,12 @@ use std::time::Instant;
 use chiba_manifest::{LOCK_FILE, SOURCE_EXTENSION, WORKSPACE_FILE};
 use lsp_types::Uri;
 
+#[cfg(test)]
+pub use self::background::new_session;
+pub use self::discovery::Scout;
 pub use self::project::{Names, Project};
 pub use self::root::{Plugins, Root};
-use crate::documents::Documents;
+use crate::documents::{Documents, Language};
 use crate::host::{Bell, Host, Refreshed, Trust};
 use crate::library::Library;
 use crate::uri::Key;
@@ -32,6 +35,7 @@ pub struct Workspace<'a> {
     pub library: Library,
     /// By the manifest, or the lone file.
     pub projects: BTreeMap<Key, Project>,
+    scout: Scout,
     /// The manifests that were found below the open folders. Some may be gone.
     found: BTreeSet<PathBuf>,
     /// Which projects there are may have changed.
@@ -47,14 +51,22 @@ pub struct News {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(services: Services<'a>, documents: Documents) -> Self {
+    pub fn new(services: Services<'a>, documents: Documents, scout: Scout) -> Self {
         let library = Library::new(&services.host.cache_folder());
-        Self { services, documents, library, projects: BTreeMap::new(), found: BTreeSet::new(), is_unsettled: true }
+        Self {
+            services,
+            documents,
+            library,
+            scout,
+            projects: BTreeMap::new(),
+            found: BTreeSet::new(),
+            is_unsettled: true,
+        }
     }
 
     pub fn add_folder(&mut self, uri: Uri) {
         if let Key::File(folder) = Key::of(&uri) {
-            self.found.extend(discovery::below(&folder));
+            self.found.extend(self.scout.search(&folder));
             self.documents.folders.insert(folder, uri);
             self.is_unsettled = true;
         }
@@ -80,14 +92,19 @@ impl<'a> Workspace<'a> {
     /// Something has happened on the disk at this real path.
     pub fn note(&mut self, path: &Path) {
         self.projects.values_mut().flat_map(|project| &mut project.loader).for_each(|loader| loader.note(path));
+        self.search(path);
+    }
+
+    fn search(&mut self, path: &Path) {
         if self.documents.folders.keys().any(|folder| discovery::is_searched(folder, path)) {
-            self.found.extend(discovery::below(path));
+            self.found.extend(self.scout.search(path));
         }
         self.is_unsettled |= discovery::is_manifest(path) || !path.is_file();
     }
 
-    /// Brings every project's names and types up to date.
-    pub fn settle(&mut self) -> News {
+    /// Brings every project's names and types up to date. It calls `on_load` before it reads a new one.
+    pub fn settle(&mut self, on_load: &mut dyn FnMut()) -> News {
+        self.scout.take_news().iter().for_each(|path| self.search(path));
         let (mut news, had_plugins) = (News::default(), self.roots().any(|root| root.plugins != Plugins::None));
         for project in self.projects.values_mut() {
             let refreshed = project.refresh(&self.services, &self.documents);
@@ -95,7 +112,7 @@ impl<'a> Workspace<'a> {
             self.is_unsettled |= matches!(refreshed, Refreshed::Everything);
         }
         if mem::take(&mut self.is_unsettled) {
-            self.choose_projects();
+            self.choose_projects(on_load);
             (news.diagnostics, news.has_reloaded) = (true, true);
         }
         for project in self.projects.values_mut() {
@@ -110,7 +127,7 @@ impl<'a> Workspace<'a> {
         News { lenses: news.lenses || news.has_reloaded && had_plugins, ..news }
     }
 
-    fn choose_projects(&mut self) {
+    fn choose_projects(&mut self, on_load: &mut dyn FnMut()) {
         let mut old = mem::take(&mut self.projects);
         // Workspaces go first, since their members need no projects of their own.
         let mut manifests = Vec::from_iter(self.manifests());
@@ -120,7 +137,10 @@ impl<'a> Workspace<'a> {
             if manifest.ends_with(WORKSPACE_FILE) || !manifest.parent().is_some_and(|it| members.contains(it)) {
                 let key = Key::File(manifest.clone());
                 let kept = old.remove(&key);
-                let project = kept.unwrap_or_else(|| Project::load(&manifest, &self.services, &self.documents));
+                let project = kept.unwrap_or_else(|| {
+                    on_load();
+                    Project::load(&manifest, &self.services, &self.documents)
+                });
                 members.extend(project.members.values().cloned());
                 self.projects.insert(key, project);
             }
@@ -154,8 +174,9 @@ impl<'a> Workspace<'a> {
             Key::File(path) => path.to_string_lossy(),
             Key::Other(uri) => uri.into(),
         };
-        let is_other = !name.ends_with(SOURCE_EXTENSION) && (name.ends_with(".toml") || name.ends_with(LOCK_FILE));
-        !is_other && self.library_name(key).is_none()
+        let is_manifest = name.ends_with(".toml") || name.ends_with(LOCK_FILE);
+        let is_called_chiba = self.documents.get(key).is_some_and(|it| it.language == Language::Chiba);
+        (name.ends_with(SOURCE_EXTENSION) || is_called_chiba && !is_manifest) && self.library_name(key).is_none()
     }
 
     pub fn library_name(&self, key: &Key) -> Option<String> {

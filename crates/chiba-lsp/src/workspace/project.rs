@@ -12,8 +12,11 @@ use super::Services;
 use super::root::Root;
 use crate::documents::Documents;
 use crate::host::{Loader, Paths, Plan, Refreshed, SourceName};
-use crate::server::panics::unplaced_error;
+use crate::server::panics::{self, unplaced_error};
 use crate::uri::Key;
+
+/// The root of a lone file, or of a package whose manifest cannot be read.
+const UNNAMED: &str = "";
 
 /// The text of each source, with its package's place, by name.
 type Sources = BTreeMap<String, (String, Arc<str>)>;
@@ -48,24 +51,34 @@ impl Names {
 }
 
 impl Project {
-    fn new(home: Key, loader: Option<Box<dyn Loader>>) -> Self {
-        let (roots, members, tops, open, problems, unplanned) = Default::default();
-        Self { loader, names: Names { home, paths: None }, roots, members, tops, open, problems, unplanned }
+    fn new(home: Key, fill: impl FnOnce(&mut Self)) -> Self {
+        let (loader, roots, members, tops, open, problems, unplanned) = Default::default();
+        let mut project =
+            Self { loader, names: Names { home, paths: None }, roots, members, tops, open, problems, unplanned };
+        if let Err(panic) = panics::catch(|| fill(&mut project)) {
+            project.problems.push(panic.diagnostic());
+        }
+        project
     }
 
     pub fn load(manifest: &Path, services: &Services<'_>, documents: &Documents) -> Self {
-        let loader = services.host.open(manifest, services.trust, services.bell.clone());
-        let mut project = Self::new(Key::File(manifest.to_owned()), Some(loader));
-        project.refresh(services, documents);
-        project
+        Self::new(Key::File(manifest.to_owned()), |project| {
+            project.loader = Some(services.host.open(manifest, services.trust, services.bell.clone()));
+            project.refresh(services, documents);
+        })
     }
 
     pub fn lone(key: &Key, text: Arc<str>, services: &Services<'_>) -> Self {
         let name = key.path().and_then(Path::file_name).map_or("untitled.chiba".into(), |it| it.to_string_lossy());
-        let mut project = Self::new(key.clone(), None);
-        project.open.insert(key.clone(), SourceName { place: String::new(), name: name.to_string() });
-        project.follow("", lone_plan(&name, services), &[(name.into(), (String::new(), text))].into(), services);
-        project
+        Self::new(key.clone(), |project| {
+            project.open.insert(key.clone(), SourceName { place: String::new(), name: name.to_string() });
+            project.follow(
+                UNNAMED,
+                lone_plan(&name, services),
+                &[(name.into(), (String::new(), text))].into(),
+                services,
+            );
+        })
     }
 
     /// Takes in what has changed on the disk.
@@ -94,18 +107,20 @@ impl Project {
         self.unplanned.clear();
         let mut roots: BTreeSet<String> = self.roots.keys().chain(&self.tops).cloned().collect();
         if roots.is_empty() {
-            roots.insert(String::new());
+            roots.insert(UNNAMED.to_owned());
         }
         roots.iter().for_each(|name| self.plan(name, services, documents));
     }
 
     fn plan(&mut self, name: &str, services: &Services<'_>, documents: &Documents) {
         let Some(loader) = &self.loader else { return };
-        let plan = loader.plan(name).unwrap_or_else(|errors| {
+        let plan = loader.plan(name).map(Some).unwrap_or_else(|errors| {
             self.unplanned.insert(name.to_owned(), errors);
-            // A package whose manifest has never been right is still of use without its dependencies and plugins.
-            self.roots.get(name).map_or_else(|| lone_plan(name, services), Root::last_plan)
+            // A package whose manifest has never been right is still of use without its plugins, or even alone.
+            let alone = || (name == UNNAMED && loader.sources("").is_some()).then(|| lone_plan(name, services));
+            self.roots.get(name).map(Root::last_plan).or_else(|| loader.plan_without_plugins(name)).or_else(alone)
         });
+        let Some(plan) = plan else { return };
         let mut sources = Sources::new();
         for place in plan.owners.keys() {
             let saved = loader.sources(place).into_iter().flatten();
@@ -114,9 +129,7 @@ impl Project {
         for (key, SourceName { place, name }) in &self.open {
             sources.extend(documents.text(key).map(|text| (name.clone(), (place.clone(), text))));
         }
-        if self.roots.contains_key(name) || plan.owners.keys().any(|place| loader.sources(place).is_some()) {
-            self.follow(name, plan, &sources, services);
-        }
+        self.follow(name, plan, &sources, services);
     }
 
     fn follow(&mut self, name: &str, plan: Plan, sources: &Sources, services: &Services<'_>) {
@@ -178,7 +191,9 @@ impl Project {
 
     /// Each with the root that found it, if one did.
     pub fn diagnostics(&self) -> impl Iterator<Item = (&Diagnostic, Option<&Root>)> {
-        let own = self.problems.iter().chain(self.unplanned.values().flatten()).map(|it| (it, None));
+        // The editor may hold a package's first source.
+        let problems = self.problems.iter().filter(|it| it.code != "no-sources" || self.open.is_empty());
+        let own = problems.chain(self.unplanned.values().flatten()).map(|it| (it, None));
         own.chain(self.roots.values().flat_map(|root| root.diagnostics().map(move |it| (it, Some(root)))))
     }
 }

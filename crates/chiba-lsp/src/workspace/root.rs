@@ -74,7 +74,7 @@ impl Root {
     pub fn new(jobs: NonZeroUsize, bell: Bell) -> io::Result<Self> {
         // One core is left for the keystrokes.
         let background = Background::start(NonZeroUsize::new(jobs.get() - 1).unwrap_or(jobs), bell)?;
-        let (session, plugins, revision, was_quick) = (new_session(jobs)?, Plugins::None, 0, true);
+        let (session, plugins, revision, was_quick) = (new_session(jobs)?.for_types_alone(), Plugins::None, 0, true);
         let (lens_titles, plan, files, updates, lowering, checked, lowered) = Default::default();
         Ok(Self {
             session,
@@ -148,14 +148,22 @@ impl Root {
         if self.updates.is_empty() {
             return false;
         }
-        self.checked = panics::catch(|| self.session.build(Goal::Types)).unwrap_or_else(|it| vec![it.diagnostic()]);
         let is_configured = self.updates.iter().any(|update| matches!(update, Update::Configure(_)));
-        let deadline = Instant::now() + if is_configured { PATIENCE_AT_FIRST } else { PATIENCE };
+        self.revision += 1;
+        let (background, updates, revision) = (&self.background, mem::take(&mut self.updates), self.revision);
+        let mut check = || panics::catch(|| self.session.build(Goal::Types)).unwrap_or_else(|it| vec![it.diagnostic()]);
         let is_awaited = self.plugins != Plugins::None && self.was_quick;
+        // The background competes for the cores, so it starts first only if the publication is to wait for it.
+        if is_awaited && !is_configured {
+            background.lower(updates, revision);
+            self.checked = check();
+        } else {
+            self.checked = check();
+            background.lower(updates, revision);
+        }
+        let deadline = Instant::now() + if is_configured { PATIENCE_AT_FIRST } else { PATIENCE };
         // Steady typing must not put off the publication for ever.
         self.lowering.get_or_insert(Lowering { deadline, is_awaited });
-        self.revision += 1;
-        self.background.lower(mem::take(&mut self.updates), self.revision);
         true
     }
 

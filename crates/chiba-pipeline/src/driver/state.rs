@@ -28,6 +28,8 @@ pub(crate) struct State {
     pub take_overs: TakeOvers,
     pub resident: Resident,
     pub namespaces: Namespaces,
+    /// The farthest that any build will go.
+    pub farthest: Goal,
     wide_calls: WideCalls,
     dirty: Dirty,
     config: Digest,
@@ -61,6 +63,7 @@ impl State {
             take_overs,
             resident: Resident::default(),
             namespaces,
+            farthest: Goal::Code,
             wide_calls,
             dirty,
             config,
@@ -98,6 +101,7 @@ impl State {
         if goal == Goal::Types {
             return self.type_diagnostics();
         }
+        assert_ne!(self.farthest, Goal::Types, "this session lowers nothing");
         self.take_overs.set_linked(Vec::new());
         self.packages.plugins.forget_timeouts(&self.db);
         self.dirty.units.extend(Crashes::forget(&mut self.db));
@@ -189,6 +193,9 @@ impl State {
         let Self { db, namespaces, units, dirty, .. } = self;
         namespaces.apply(db, contributions, dirty);
         let roots = namespaces.check(db, dirty);
+        if self.farthest == Goal::Types {
+            return;
+        }
         roots.removed.into_iter().for_each(|path| units.remove_root(db, &Symbol::new(path)));
         roots.added.into_iter().for_each(|path| units.add_root(db, &Symbol::new(path)));
         self.follow_start(roots.start);

@@ -38,7 +38,7 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
         return reporter.finish(&Verdict::new(vec![*problem]), None, started);
     }
     let reporter = Arc::new(reporter);
-    let settings = Settings { options, catalog: catalog.clone(), process, purpose: Purpose::Building };
+    let settings = Settings { options, catalog: catalog.clone(), process, purpose: Purpose::Building, verdicts: None };
     match command {
         Command::New { name } => new::create(&name, &reporter),
         Command::Clean(input) => clean::clean(input.path.as_deref(), &reporter),

@@ -12,8 +12,9 @@ use notify::event::Flag;
 use notify::{Event, EventKind};
 use rustc_hash::FxHashMap;
 
+use super::Verdicts;
 use crate::driver::Driver;
-use crate::project::relative_name;
+use crate::project::{self, Graph, relative_name};
 use crate::watch::{Inbox, Places};
 
 pub struct ProjectLoader {
@@ -29,8 +30,10 @@ pub struct ProjectLoader {
 }
 
 impl ProjectLoader {
-    pub fn new(driver: Driver, bell: Bell) -> Self {
+    pub fn new(mut driver: Driver, bell: Bell) -> Self {
         let inbox = Arc::new(Inbox::ringing(bell));
+        let recipient = inbox.clone();
+        driver.settings.verdicts = Some(Arc::new(Verdicts::new(Arc::new(move || call_for_reload(&recipient)))));
         // The client may still tell of changes.
         let places = Places::new(inbox.clone()).unwrap_or_else(|_| Places::deaf(inbox.clone()));
         let (paths, linked, folders) = Default::default();
@@ -62,7 +65,7 @@ impl Loader for ProjectLoader {
     }
 
     fn invalidate(&mut self) {
-        self.inbox.post(Ok(Event::new(EventKind::Other).set_flag(Flag::Rescan)));
+        call_for_reload(&self.inbox);
     }
 
     fn refresh(&mut self, unsaved: Unsaved<'_>) -> Refreshed {
@@ -100,6 +103,12 @@ impl Loader for ProjectLoader {
         plan(&self.driver, root)
     }
 
+    fn plan_without_plugins(&self, root: &str) -> Option<Plan> {
+        let Driver { settings, project, .. } = &self.driver;
+        let plan = settings.plan_without_plugins(graph_with(&self.driver, root).ok()?, &project.kind, root)?;
+        Some(for_server(&self.driver, &plan))
+    }
+
     fn skipped_plugins(&self) -> Vec<String> {
         let packages = self.driver.graph().into_iter().flat_map(|graph| graph.packages.values());
         let plugins = packages.flat_map(|node| node.catalog.plugins());
@@ -131,6 +140,17 @@ impl Loader for ProjectLoader {
 }
 
 pub fn plan(driver: &Driver, root: &str) -> Result<Plan, Vec<Diagnostic>> {
-    let plan = driver.settings.plan(driver.graph()?, &driver.project.kind, root)?;
-    Ok(Plan { config: driver.settings.config(&plan), owners: plan.owners() })
+    Ok(for_server(driver, &driver.settings.plan(graph_with(driver, root)?, &driver.project.kind, root)?))
+}
+
+fn graph_with<'a>(driver: &'a Driver, root: &str) -> Result<&'a Graph, Vec<Diagnostic>> {
+    Some(driver.graph()?).filter(|graph| graph.packages.contains_key(root)).ok_or_else(Vec::new)
+}
+
+fn for_server(driver: &Driver, plan: &project::Plan<'_>) -> Plan {
+    Plan { config: driver.settings.config(plan), owners: plan.owners() }
+}
+
+fn call_for_reload(inbox: &Arc<Inbox>) {
+    inbox.post(Ok(Event::new(EventKind::Other).set_flag(Flag::Rescan)));
 }

@@ -1,6 +1,7 @@
 //! `chiba lsp`: gives the language server its streams, and the projects as a build would read them.
 
 mod loader;
+mod verdicts;
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -14,6 +15,7 @@ use chiba_manifest::WORKSPACE_FILE;
 use chiba_pipeline::Config;
 
 use self::loader::ProjectLoader;
+pub use self::verdicts::Verdicts;
 use crate::driver::Driver;
 use crate::project::{Kind, Project, Purpose, Settings, Unwatched};
 use crate::report::Reporter;

@@ -109,7 +109,7 @@ impl Finder<'_, '_> {
             self.found.insert(folder.clone(), loaded);
         }
         let Some(plugin) = self.found[&folder].clone() else { return Ok(None) };
-        let plugin = Registered::process(plugin, origin);
+        let plugin = Registered { verdicts: self.settings.verdicts.clone(), ..Registered::process(plugin, origin) };
         entry.check(&plugin)?;
         let is_trusted = self.settings.purpose != Purpose::Editing(Trust::Withheld);
         Ok(Some(if is_trusted { plugin } else { Registered::stand_in(plugin.metadata, plugin.origin) }))

@@ -1,6 +1,7 @@
 //! Joins the manifests and the command line into what one root is built with.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use chiba_lsp::Trust;
 use chiba_manifest::{
@@ -18,6 +19,7 @@ use super::reading::File;
 use crate::Process;
 use crate::args::{Options, Target};
 use crate::catalog::{Catalog, Registered};
+use crate::editor::Verdicts;
 
 const WASM_PLUGIN: &str = "wasm";
 
@@ -29,6 +31,8 @@ pub struct Settings {
     pub catalog: Catalog,
     pub process: Process,
     pub purpose: Purpose,
+    /// Without it, each check of a plugin's arguments is waited for.
+    pub verdicts: Option<Arc<Verdicts>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,6 +89,17 @@ impl Settings {
             Ok(root) if errors.is_empty() => Ok(Plan { graph, root, dependencies }),
             root => Err(root.err().into_iter().flatten().chain(errors).collect()),
         }
+    }
+
+    /// What is left of a plan whose chains have errors.
+    pub fn plan_without_plugins<'a>(&self, graph: &'a Graph, kind: &Kind, root: &str) -> Option<Plan<'a>> {
+        let mut features = self.features(graph, kind, root).ok()?;
+        let bare = |name: &str, features| {
+            let node = &graph.packages[name];
+            PackagePlan { name: &node.manifest.package.name, node, features, chains: None }
+        };
+        let root = bare(root, features.remove(root).unwrap_or_default());
+        Some(Plan { graph, root, dependencies: features.into_iter().map(|(name, it)| bare(&name, it)).collect() })
     }
 
     fn features(
