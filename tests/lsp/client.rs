@@ -150,7 +150,7 @@ impl<'a> Client<'a> {
                 return found;
             }
             let Ok(message) = self.messages.recv_timeout(PATIENCE) else {
-                panic!("it never came; there was only {:#}", json!(self.heard));
+                panic!("it never came; there was only {}", json!(self.heard));
             };
             if message["method"].is_string() && !message["id"].is_null() {
                 self.send_body(&json!({ "jsonrpc": "2.0", "id": message["id"], "result": null }).to_string());

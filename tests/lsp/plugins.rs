@@ -24,7 +24,7 @@ fn trusting(sandbox: &Sandbox) -> Client<'_> {
 
 #[test]
 fn a_kernel_is_underlined_as_it_leaves_the_subset() {
-    let kernel = "#[mp(gpu)]\ndef fill(n: i64): Array[i64] = Array.tabulate(n) {|i|\ni\n}\n";
+    let kernel = "#[mp(gpu)]\ndef fill(n: usize): Array[usize] = Array.tabulate(n) {|i|\ni\n}\n";
     let sandbox = Sandbox::package(kernel);
     sandbox.write("chiba.toml", format!("{MANIFEST}{}", table("gpu-kernel", "")));
     let mut client = Client::start(&sandbox);
@@ -66,7 +66,7 @@ fn a_slow_plugin_holds_up_nothing_and_its_errors_stay_in_place() {
 #[test]
 fn a_slow_check_of_arguments_holds_up_nothing() {
     let sandbox = with_plugin("");
-    sandbox.write("tool/chiba-plugin.toml", description("tool") + "checks-args = true\n");
+    sandbox.write("tool/chiba-plugin.toml", description("tool") + "check-args = true\n");
     let verdict = "def check(_):\n    run({'args': {'action': 'gate'}, 'scc': ['main.']})\n    return {'outcome': 'error', 'message': 'no'}\n";
     let script = SCRIPT.replace("else run(", "else (check if 'scc' not in request['params'] else run)(");
     sandbox.write("tool/plugin.py", format!("{verdict}{script}"));
@@ -97,7 +97,7 @@ fn no_process_is_left_however_the_server_ends() {
 #[test]
 fn without_trust_no_plugin_runs_and_the_server_says_so_once() {
     let sandbox = with_plugin("action = 'refuse'");
-    sandbox.write("tool/chiba-plugin.toml", description("tool") + "checks-args = true\nattributes = ['special']\n");
+    sandbox.write("tool/chiba-plugin.toml", description("tool") + "check-args = true\nattributes = ['special']\n");
     let mut client = Client::start(&sandbox);
     client.open(MAIN, "#[special]\ndef main(): i64 = 1\ndef f(): i64 = true\n");
     client.open_saved("chiba.toml");

@@ -12,7 +12,10 @@ const USER: &str = "use util.one\ndef main(): i64 = one()\n";
 
 /// Two programs that share a library, which is a program too.
 fn workspace() -> Sandbox {
-    let sandbox = Sandbox::new(&[("chiba.workspace.toml", "[workspace]\nmembers = ['a', 'b', 'lib']\n")]);
+    let sandbox = Sandbox::new(&[(
+        "chiba.workspace.toml",
+        "[workspace]\nmembers = [{ path = 'a' }, { path = 'b' }, { path = 'lib' }]\n",
+    )]);
     for name in ["a", "b", "lib"] {
         let dependencies = if name == "lib" { "" } else { "[dependencies]\nlib = { path = '../lib' }\n" };
         sandbox.write(&format!("{name}/chiba.toml"), MANIFEST.replace("app", name) + dependencies);

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
-use std::ops::Range;
 use std::sync::Arc;
 
 use chiba_pipeline::{Label, Severity};
-use lsp_types::{Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Uri};
+use lsp_types::{Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Location, Range, Uri};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
@@ -15,7 +14,7 @@ use crate::library::Library;
 use crate::lines::Lines;
 use crate::transport::Output;
 use crate::uri::{self, Key};
-use crate::workspace::{Names, Root, Workspace};
+use crate::workspace::{Names, Workspace};
 
 #[derive(Default)]
 pub struct Publisher {
@@ -66,8 +65,8 @@ impl Publisher {
         let mut placer = Placer { workspace, old: mem::take(&mut self.indexes), indexes: &mut self.indexes };
         let mut lists = BTreeMap::<Key, Vec<Diagnostic>>::new();
         for project in workspace.projects.values() {
-            for (found, root) in project.diagnostics() {
-                if let Some((key, diagnostic)) = placer.convert(found, &project.names, root) {
+            for found in project.diagnostics() {
+                if let Some((key, diagnostic)) = placer.convert(found, &project.names) {
                     lists.entry(key).or_default().push(diagnostic);
                 }
             }
@@ -88,18 +87,12 @@ struct Placer<'a> {
 }
 
 impl Placer<'_> {
-    /// Gives nothing for what is left from a file that is gone.
-    fn convert(
-        &mut self,
-        found: &chiba_pipeline::Diagnostic,
-        names: &Names,
-        root: Option<&Root>,
-    ) -> Option<(Key, Diagnostic)> {
+    fn convert(&mut self, found: &chiba_pipeline::Diagnostic, names: &Names) -> Option<(Key, Diagnostic)> {
         // An error with no place in the user's files goes to the manifest.
         let primary = found.labels.iter().position(|label| !Library::has_name(&label.file));
         let (key, range) = match primary {
-            Some(index) => self.place(&found.labels[index], names, root)?,
-            None => (names.home.clone(), lsp_types::Range::default()),
+            Some(index) => self.place(&found.labels[index], names),
+            None => (names.home.clone(), Range::default()),
         };
         // The editor has decoded a file that it has open.
         if found.code == "invalid-encoding" && self.workspace.documents.get(&key).is_some() {
@@ -107,12 +100,13 @@ impl Placer<'_> {
         }
         let mut related = Vec::new();
         for (_, label) in found.labels.iter().enumerate().filter(|(index, _)| Some(*index) != primary) {
-            related.extend(self.place(label, names, root).map(|(key, range)| DiagnosticRelatedInformation {
+            let (key, range) = self.place(label, names);
+            related.push(DiagnosticRelatedInformation {
                 location: Location::new(self.workspace.documents.uri(&key), range),
                 message: if label.text.is_empty() { found.message.clone() } else { label.text.clone() },
-            }));
+            });
         }
-        let remark = primary.map(|index| found.labels[index].text.clone()).filter(|text| !text.is_empty());
+        let remark = primary.map(|index| found.labels[index].text.clone()).filter(|text| !found.message.contains(text));
         let notes = found.notes.iter().map(|note| format!("note: {note}"));
         let help = found.help.iter().map(|help| format!("help: {help}"));
         let lines: Vec<String> = [found.message.clone()].into_iter().chain(remark).chain(notes).chain(help).collect();
@@ -134,33 +128,16 @@ impl Placer<'_> {
         Some((key, diagnostic))
     }
 
-    fn place(&mut self, label: &Label, names: &Names, root: Option<&Root>) -> Option<(Key, lsp_types::Range)> {
-        let (key, text) = match self.workspace.library.copy(&label.file, &label.source) {
-            Some(copy) => (Key::File(copy), &label.source),
-            None => (names.key(&label.file), root.map_or(Some(&label.source), |root| root.text(&label.file))?),
-        };
-        let documents = &self.workspace.documents;
-        let known = self.indexes.get(&key).or(self.old.get(&key)).filter(|it| is_same_text(it.text(), text));
-        let lines = known.filter(|_| documents.get(&key).is_none()).cloned();
-        let lines = lines.unwrap_or_else(|| documents.lines(&key, text));
-        let range = lines.range(&moved(&label.range, &label.source, text));
-        if documents.get(&key).is_none() {
-            self.indexes.insert(key.clone(), lines);
+    fn place(&mut self, label: &Label, names: &Names) -> (Key, Range) {
+        let Workspace { documents, library, .. } = self.workspace;
+        let key = library.copy(&label.file, &label.source).map_or_else(|| names.key(&label.file), Key::File);
+        if documents.get(&key).is_some() {
+            let range = documents.lines(&key, &label.source).range(&label.range);
+            return (key, range);
         }
-        Some((key, range))
+        let known = self.indexes.get(&key).or(self.old.get(&key)).filter(|it| is_same_text(it.text(), &label.source));
+        let lines = known.cloned().unwrap_or_else(|| documents.lines(&key, &label.source));
+        self.indexes.insert(key.clone(), lines.clone());
+        (key, lines.range(&label.range))
     }
-}
-
-/// Where a range of `old` lies in `new`. A plugin's errors stay in view while it works on the next revision.
-fn moved(range: &Range<usize>, old: &Arc<str>, new: &Arc<str>) -> Range<usize> {
-    if Arc::ptr_eq(old, new) {
-        return range.clone();
-    }
-    let (old, new) = (old.as_bytes(), new.as_bytes());
-    let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let (old_end, new_end) = (old.len() - tail, new.len() - tail);
-    let shift = |offset: usize| if offset >= old_end { offset - old_end + new_end } else { offset.min(new_end) };
-    let start = shift(range.start);
-    start..if range.end <= head { range.end } else { shift(range.end) }.max(start)
 }

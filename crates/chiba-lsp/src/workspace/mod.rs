@@ -2,6 +2,7 @@
 
 mod background;
 mod discovery;
+mod lasting;
 mod project;
 mod root;
 

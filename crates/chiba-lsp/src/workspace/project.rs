@@ -189,12 +189,11 @@ impl Project {
         has_changed
     }
 
-    /// Each with the root that found it, if one did.
-    pub fn diagnostics(&self) -> impl Iterator<Item = (&Diagnostic, Option<&Root>)> {
+    pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
         // The editor may hold a package's first source.
         let problems = self.problems.iter().filter(|it| it.code != "no-sources" || self.open.is_empty());
-        let own = problems.chain(self.unplanned.values().flatten()).map(|it| (it, None));
-        own.chain(self.roots.values().flat_map(|root| root.diagnostics().map(move |it| (it, Some(root)))))
+        let own = problems.chain(self.unplanned.values().flatten());
+        own.chain(self.roots.values().flat_map(Root::diagnostics))
     }
 }
 

@@ -10,6 +10,7 @@ use chiba_pipeline::{Config, Diagnostic, Goal, PackageName, Session};
 use rustc_hash::FxHashMap;
 
 use super::background::{Background, Question, Update, new_session};
+use super::lasting::Lasting;
 use crate::documents::is_same_text;
 use crate::host::{Bell, Plan, SourceName};
 use crate::server::panics;
@@ -35,8 +36,7 @@ pub struct Root {
     lowering: Option<Lowering>,
     was_quick: bool,
     checked: Vec<Diagnostic>,
-    /// These may be of an earlier revision.
-    lowered: Vec<Diagnostic>,
+    lowered: Lasting,
 }
 
 /// The slowest kind in any chain.
@@ -117,6 +117,7 @@ impl Root {
     fn set(&mut self, place: &str, name: &str, text: &Arc<str>) {
         let Some(owner) = self.plan.owners.get(place).cloned() else { return };
         if !self.text(name).is_some_and(|old| is_same_text(old, text)) {
+            self.lowered.follow_edit(name, text);
             let name: Arc<str> = name.into();
             self.files.insert(name.clone(), (owner.clone(), text.clone()));
             self.update(Update::Set { owner, name, text: text.clone() });
@@ -125,6 +126,7 @@ impl Root {
 
     fn remove(&mut self, name: &str) {
         if let Some((name, _)) = self.files.remove_entry(name) {
+            self.lowered.follow_removal(&name);
             self.update(Update::Remove(name));
         }
     }
@@ -169,12 +171,11 @@ impl Root {
 
     /// Takes in what the background has found, and says whether there was anything.
     pub fn collect(&mut self) -> bool {
-        let Some(findings) = self.background.take_findings() else { return false };
-        self.lowered = findings.diagnostics;
-        if findings.revision == self.revision {
-            let is_in_time = self.lowering.take().is_some_and(|it| Instant::now() <= it.deadline);
-            self.was_quick = is_in_time || self.revision == 1;
-        }
+        let findings = self.background.take_findings().filter(|findings| findings.revision == self.revision);
+        let Some(findings) = findings else { return false };
+        self.lowered = Lasting(findings.diagnostics);
+        let is_in_time = self.lowering.take().is_some_and(|it| Instant::now() <= it.deadline);
+        self.was_quick = is_in_time || self.revision == 1;
         true
     }
 
@@ -192,7 +193,7 @@ impl Root {
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.checked.iter().chain(&self.lowered)
+        self.checked.iter().chain(&self.lowered.0)
     }
 }
 
