@@ -30,7 +30,7 @@ fn a_kernel_is_underlined_as_it_leaves_the_subset() {
     let mut client = Client::start(&sandbox);
     client.open_saved(MAIN);
     client.expect(MAIN, &[]);
-    client.edit(MAIN, [2, 0, 2, 1], "\"text\".len()");
+    client.edit(MAIN, [2, 0, 2, 1], "println(\"text\"); i");
     assert_eq!(client.expect(MAIN, &["plugin-error"])[0]["range"]["start"]["line"], 2);
     client.replace(MAIN, kernel);
     client.expect(MAIN, &[]);

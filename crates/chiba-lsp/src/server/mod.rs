@@ -79,3 +79,57 @@ fn introduction(client: &Client) -> Value {
     capabilities["workspace"] = json!({ "workspaceFolders": { "supported": true, "changeNotifications": true } });
     json!({ "capabilities": capabilities, "serverInfo": { "name": "chiba", "version": env!("CARGO_PKG_VERSION") } })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::num::NonZeroUsize;
+    use std::path::{Path, PathBuf};
+
+    use chiba_pipeline::Config;
+
+    use super::*;
+    use crate::host::{Bell, Loader, Trust};
+
+    struct Faulty;
+
+    impl Host for Faulty {
+        fn open(&self, _manifest: &Path, _trust: Trust, _bell: Bell) -> Box<dyn Loader> {
+            unreachable!("no folder is open")
+        }
+
+        fn lone_config(&self, _file_name: &str) -> Config {
+            panic!("on purpose")
+        }
+
+        fn ends_process(&self) -> bool {
+            false
+        }
+
+        fn jobs(&self) -> NonZeroUsize {
+            NonZeroUsize::MIN
+        }
+
+        fn cache_folder(&self) -> PathBuf {
+            "/nowhere".into()
+        }
+    }
+
+    #[test]
+    fn a_panic_is_reported_and_the_server_goes_on() {
+        let document = json!({ "textDocument": { "uri": "untitled:a", "text": "" } });
+        let messages = [
+            json!({ "id": 1, "method": "initialize" }),
+            json!({ "method": "textDocument/didOpen", "params": document }),
+            json!({ "id": 2, "method": "textDocument/codeLens", "params": document }),
+            json!({ "id": 3, "method": "shutdown" }),
+        ];
+        let input = messages.map(|it| format!("Content-Length: {}\r\n\r\n{it}", it.to_string().len())).concat();
+        let (reader, writer) = io::pipe().unwrap();
+        assert_eq!(serve(&Faulty, Box::new(io::Cursor::new(input)), Box::new(writer)).unwrap(), Ending::Orderly);
+        let output = io::read_to_string(reader).unwrap();
+        assert!(
+            output.contains("please report it: on purpose") && output.contains(r#""id":2,"result":[]"#),
+            "{output}"
+        );
+    }
+}
