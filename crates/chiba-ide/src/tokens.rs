@@ -80,7 +80,12 @@ fn marked_words(tree: &Parse) -> Vec<(Range<usize>, TokenClass)> {
             NodeKind::Literal | NodeKind::LiteralPat | NodeKind::AtomType if starts_with_colon() => {
                 marked.push((node.span().range(), TokenClass::Atom));
             }
-            _ => pending.extend(node.children()),
+            kind => {
+                // `cont1` or `contN`.
+                let word = (kind == NodeKind::FunctionType).then(|| tree.token_at(node.span().start)).flatten();
+                marked.extend(word.filter(|it| it.kind == T::Ident).map(|it| (it.span.range(), TokenClass::Keyword)));
+                pending.extend(node.children());
+            }
         }
     }
     marked.sort_by_key(|(words, _)| words.start);

@@ -1,8 +1,11 @@
+use std::collections::BTreeSet;
+use std::ops::Range;
+
 use chiba_ide::{Replacement, Role, TokenClass, View, definition, prepare_rename, rename, semantic_tokens};
 
 use crate::fixture::{Fixture, programs};
 use crate::marks::{lines, replaced};
-use crate::sweep::choose;
+use crate::sweep::{choose, is_whole};
 
 fn apply(fixture: &mut Fixture, replacements: &[Replacement]) {
     for edits in replacements.chunk_by(|a, b| a.location.file == b.location.file) {
@@ -97,6 +100,7 @@ fn a_capture_by_another_name_is_refused() {
     refused("def f($0a: i64) = { let b = 1; a }", "b", "would hide it");
     refused("def $0f() = 1\ndef h(g: i64) = f()", "g", "would hide it");
     refused("def f() = for :$0a { for :b { break :a } }", "b", "would hide it");
+    refused("data D = { $0A(i64) }\ndef D.m(self) = 1\ndef f() = A(1).m()", "Vec", "already in scope");
     refused("def f($0a: i64) = a", "None", "would match the constructor");
     refused("type K = i64\ndef Option[$0T].m(self) = 1", "K", "already in scope");
 }
@@ -139,8 +143,8 @@ fn only_the_programs_own_names_can_be_prepared() {
     refused("def bool.f(self) = se$0lf", "this", "keyword");
 }
 
-/// The names of a file: where each starts, and its role.
-fn names(view: &View<'_>, file: &str) -> Vec<(std::ops::Range<usize>, Role)> {
+/// The names of a file: where each is, and its role.
+fn names(view: &View<'_>, file: &str) -> Vec<(Range<usize>, Role)> {
     let tokens = semantic_tokens(view, file, 0..usize::MAX).into_iter();
     tokens
         .filter_map(|it| if let TokenClass::Name { role, .. } = it.class { Some((it.range, role)) } else { None })
@@ -148,18 +152,30 @@ fn names(view: &View<'_>, file: &str) -> Vec<(std::ops::Range<usize>, Role)> {
 }
 
 /// The files and lines that define each name of a file. A rename keeps these, even where it expands shorthand.
-fn meanings(view: &View<'_>, file: &str, _: usize) -> std::collections::BTreeSet<(usize, String, usize)> {
+fn meanings(view: &View<'_>, file: &str, _: usize) -> BTreeSet<(usize, String, usize)> {
     let text = view.file(file).unwrap().text(view.db());
     let line = |text: &str, offset: usize| text[..offset].matches('\n').count();
-    let uses = names(view, file).into_iter().filter(|(_, role)| *role != Role::Definition);
-    let defined =
-        uses.flat_map(|(name, _)| definition(view, file, name.start).into_iter().map(move |it| (name.start, it)));
+    let defined = names(view, file).into_iter().flat_map(|(name, _)| {
+        let elsewhere = definition(view, file, name.start).into_iter().filter(move |it| it.range.end != name.end);
+        elsewhere.map(move |it| (name.start, it))
+    });
     defined.map(|(start, it)| (line(text, start), it.file.to_string(), line(&it.source, it.range.start))).collect()
 }
 
-/// Renames some definitions of each file, and gives the numbers of renames that were made and that were refused.
-fn rename_in(program: &[(String, String)], mut pick: impl FnMut(usize, &[&str]) -> Vec<(usize, String)>) -> [usize; 2] {
-    let (mut fixture, mut counts) = (Fixture::of_files(program.to_vec()), [0, 0]);
+#[derive(Debug, Default)]
+struct Tally {
+    made: usize,
+    refused: usize,
+    faults: Vec<String>,
+}
+
+/// Renames some definitions of each file, one at a time.
+fn rename_in(
+    program: &[(String, String)],
+    tally: &mut Tally,
+    mut pick: impl FnMut(usize, &[&str]) -> Vec<(usize, String)>,
+) {
+    let mut fixture = Fixture::of_files(program.to_vec());
     for (path, text) in program {
         fixture.file.clone_from(path);
         let names = fixture.ask(|view, file, _| names(view, file));
@@ -169,41 +185,44 @@ fn rename_in(program: &[(String, String)], mut pick: impl FnMut(usize, &[&str]) 
         for (index, new) in pick(defined.len(), &spellings) {
             let name = defined[index].0.clone();
             let outcome = fixture.ask(|view, file, _| rename(view, file, name.start, &new));
-            counts[usize::from(outcome.is_err())] += 1;
-            let Ok(replacements) = outcome else { continue };
+            let Ok(replacements) = outcome else {
+                tally.refused += 1;
+                continue;
+            };
+            tally.made += 1;
             apply(&mut fixture, &replacements);
             let case = format!("`{}` at {path}:{} to `{new}`", &text[name.clone()], text[..name.start].lines().count());
-            assert_eq!(fixture.errors(), [""; 0], "{case}");
+            tally.faults.extend(fixture.errors().first().map(|error| format!("{case}: {error}")));
             if spellings.contains(&&*new) {
-                assert_eq!(
-                    fixture.ask(meanings).difference(&before).collect::<Vec<_>>(),
-                    Vec::<&(_, _, _)>::new(),
-                    "{case}"
-                );
+                let after = fixture.ask(meanings);
+                tally.faults.extend(after.difference(&before).next().map(|it| format!("{case}: now {it:?}")));
             }
             program.iter().for_each(|(path, text)| fixture.set_file(path, text));
         }
     }
-    counts
 }
 
 #[test]
 fn renaming_each_name_of_an_example_leaves_a_program_that_checks() {
-    let ledger = &programs("examples/ledger")[0];
-    let [made, refused] = rename_in(ledger, |count, _| (0..count).map(|index| (index, "fresh".into())).collect());
-    assert!(made > 4 * refused, "{made} made, {refused} refused");
+    let mut tally = Tally::default();
+    let folders: &[&str] = if is_whole() { &["examples", "tests/run"] } else { &["examples/ledger"] };
+    for program in folders.iter().flat_map(|folder| programs(folder)) {
+        rename_in(&program, &mut tally, |count, _| (0..count).map(|index| (index, "unheard_of".into())).collect());
+    }
+    println!("{tally:#?}");
+    assert!(tally.faults.is_empty() && tally.made > 4 * tally.refused);
 }
 
 #[test]
 fn a_rename_to_a_name_in_use_is_refused_or_keeps_every_meaning() {
-    let (mut random, mut totals) = (fastrand::Rng::with_seed(3), [0, 0]);
+    let (mut random, mut tally) = (fastrand::Rng::with_seed(3), Tally::default());
     let programs = [programs("examples"), programs("tests/run")].concat();
     for index in choose(programs.len(), 3, &mut random) {
-        let counts = rename_in(&programs[index], |count, spellings| {
+        rename_in(&programs[index], &mut tally, |count, spellings| {
             let chosen = choose(count, 8, &mut random).into_iter();
             chosen.map(|index| (index, (*random.choice(spellings).unwrap()).into())).collect()
         });
-        totals = [totals[0] + counts[0], totals[1] + counts[1]];
     }
-    assert!(totals[0] > 0 && totals[1] > 0, "{totals:?}");
+    println!("{tally:#?}");
+    assert!(tally.faults.is_empty() && tally.made > 0 && tally.refused > 0);
 }

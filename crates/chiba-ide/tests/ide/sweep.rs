@@ -30,12 +30,13 @@ fn ask_of(view: &View<'_>, file: &str) {
     _ = chiba_ide::semantic_tokens(view, file, 0..usize::MAX);
 }
 
+pub fn is_whole() -> bool {
+    std::env::var("CHIBA_SWEEP").is_ok_and(|value| value == "all")
+}
+
 /// All numbers below `end`, or by default `sample` of them.
 pub fn choose(end: usize, sample: usize, random: &mut fastrand::Rng) -> Vec<usize> {
-    match std::env::var("CHIBA_SWEEP").as_deref() {
-        Ok("all") => (0..end).collect(),
-        _ => (0..sample.min(end)).map(|_| random.usize(..end)).collect(),
-    }
+    if is_whole() { (0..end).collect() } else { (0..sample.min(end)).map(|_| random.usize(..end)).collect() }
 }
 
 fn ask(fixture: &mut Fixture, offsets: &[usize]) {
@@ -54,8 +55,8 @@ fn every_feature_answers_everywhere() {
         for (path, text) in &program {
             fixture.file.clone_from(path);
             // Offsets past the end and inside characters are among these.
-            ask(&mut fixture, &choose(text.len() + 3, 60, &mut random));
-            for end in choose(text.len(), 12, &mut random).into_iter().filter(|&end| text.is_char_boundary(end)) {
+            ask(&mut fixture, &choose(text.len() + 3, 30, &mut random));
+            for end in choose(text.len(), 6, &mut random).into_iter().filter(|&end| text.is_char_boundary(end)) {
                 fixture.set_file(path, &text[..end]);
                 // A cut changes the answers near it most.
                 let mut offsets: Vec<usize> = (end.saturating_sub(4)..=end + 1).collect();

@@ -68,7 +68,9 @@ pub fn check_new_name(db: &dyn Db, mention: &Mention, new: &str) -> Result<(), C
     members::check(&reader, mention, new)?;
     let reason = match &mention.target {
         Target::Item(_) if mention.kind == Kind::Method => return Ok(()),
-        Target::Item(_) | Target::TypeParameter(..) if Head::builtin(new).is_some() => {
+        Target::Item(_) | Target::Constructor(..) | Target::Namespace(_) | Target::TypeParameter(..)
+            if Head::builtin(new).is_some() =>
+        {
             format!("`{new}` is a built-in type")
         }
         Target::Item(id) | Target::Constructor(id, _)

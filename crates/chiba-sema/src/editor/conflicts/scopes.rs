@@ -56,7 +56,10 @@ impl Rename<'_> {
                 let mut layers = around.scope.layers.iter();
                 let is_inner = self.kind == Kind::Namespace
                     && layers.any(|(outer, _)| around.reader.contents(&format!("{outer}.{new}")).is_some());
-                (is_generic || is_inner || !around.lookup().offered(new).is_empty()).then(taken)
+                // Before a dot, the prelude's type would win over a constructor or a namespace.
+                let yields =
+                    matches!(self.kind, Kind::Constructor | Kind::Namespace) && self.finds_new(around, Want::Type);
+                (is_generic || is_inner || yields || !around.lookup().offered(new).is_empty()).then(taken)
             }
         }
     }
