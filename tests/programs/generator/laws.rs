@@ -76,6 +76,8 @@ fn runs_once(g: &Generator) -> bool {
 fn tail_calls_use_no_stack(g: &mut Generator) -> Option<String> {
     require(runs_once(g) && !g.made.iter().any(|name| name.ends_with("tail_calls_use_no_stack")))?;
     let types = g.part_types(1, 9);
+    // The two functions stand outside any generic one, where its `T` means nothing.
+    require(!types.iter().any(|ty| ty.has(|part| *part == Ty::Parameter)))?;
     let carried = g.scoped(|g| g.bind_all(&types));
     let mut pair = [(g.name("there"), carried.clone()), (g.name("back"), carried.clone())];
     g.rng.shuffle(&mut pair[1].1);
