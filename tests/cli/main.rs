@@ -6,6 +6,7 @@ mod embedding;
 mod git;
 mod inputs;
 mod messages;
+mod neovim;
 mod outputs;
 mod packages;
 mod patching;
