@@ -23,6 +23,9 @@ pub struct Context<'a, 'host> {
     pub cancellations: &'a Cancellations,
 }
 
+/// A file's URI, and the index of its lines.
+type Located = (Uri, Arc<Lines>);
+
 /// One root's checked program, and the way from its places to the client's.
 pub struct Program<'a> {
     pub view: &'a View<'a>,
@@ -30,7 +33,7 @@ pub struct Program<'a> {
     names: &'a Names,
     documents: &'a Documents,
     library: &'a Library,
-    places: Mutex<FxHashMap<Arc<str>, (Uri, Arc<Lines>)>>,
+    places: Mutex<FxHashMap<Arc<str>, Located>>,
 }
 
 /// A file as one root sees it.
@@ -143,7 +146,7 @@ impl Program<'_> {
     }
 
     /// The URI of a file that has this text, and its index.
-    pub fn locate(&self, file: &Arc<str>, text: &Arc<str>) -> (Uri, Arc<Lines>) {
+    pub fn locate(&self, file: &Arc<str>, text: &Arc<str>) -> Located {
         let mut places = self.places.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = places.get(file).filter(|(_, lines)| is_same_text(lines.text(), text)) {
             return known.clone();

@@ -193,7 +193,8 @@ impl<'a> Server<'a> {
             self.has_told_of_skipping = true;
             let message = format!(
                 "These plugins were skipped, since they would run this project's code: {}. \
-                 To run them, set `trustPlugins` to true in the server's initialization options.",
+                 To run them, set `trustPlugins` to true in the server's initialization options \
+                 (in VS Code, the setting `chiba.trustPlugins`).",
                 names.join(", ")
             );
             self.output.notify("window/showMessage", json!({ "type": WARNING, "message": message }));
