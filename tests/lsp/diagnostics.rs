@@ -98,3 +98,27 @@ fn an_unsaved_manifest_is_checked_and_obeyed() {
     client.expect("chiba.toml", &[]);
     client.expect(MAIN, &[]);
 }
+
+#[test]
+fn in_a_large_program_the_edited_file_comes_first_and_the_others_follow() {
+    let ballast = format!("namespace ballast\n{}", "// This line only makes the program large.\n".repeat(1000));
+    let files = [("chiba.toml", MANIFEST), (MAIN, USER), ("src/util.chiba", LIBRARY), ("src/ballast.chiba", &ballast)];
+    let sandbox = Sandbox::new(&files);
+    let mut client = Client::start(&sandbox);
+    client.open_saved("src/util.chiba");
+    client.expect("src/util.chiba", &[]);
+    let before = client.heard.len();
+    client.edit("src/util.chiba", [1, 11, 1, 18], "bool = 1");
+    client.expect(MAIN, &["type-mismatch"]);
+    let lists = params_of(&client.heard[before..], "textDocument/publishDiagnostics");
+    let lists: Vec<_> = lists.map(|it| (it["uri"].clone(), it["diagnostics"].as_array().unwrap().len())).collect();
+    assert_eq!(lists, [(json!(client.uri("src/util.chiba")), 1), (json!(client.uri(MAIN)), 1)]);
+
+    // A question about a file that waits for its check is answered from the new text.
+    client.open_saved(MAIN);
+    client.replace("src/util.chiba", "namespace util\ndef one() = 1\n");
+    let hover = client.request("textDocument/hover", client.at(MAIN, 1, 19));
+    assert!(hover["contents"]["value"].as_str().unwrap().contains("one(): i64"), "{hover}");
+    client.expect(MAIN, &[]);
+    client.expect("src/util.chiba", &[]);
+}

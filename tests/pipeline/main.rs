@@ -4,6 +4,7 @@ mod cancellation;
 mod chains;
 mod continuations;
 mod domain_rules;
+mod edits_first;
 mod failures;
 mod gpu_steps;
 mod harness;

@@ -1,4 +1,6 @@
-//! The inputs of units that are gone are used again for others.
+//! The inputs of units and namespaces that are gone are used again for others.
+
+use std::collections::HashSet;
 
 use chiba_ir::Symbol;
 use chiba_pipeline::Goal;
@@ -54,4 +56,18 @@ fn new_names_without_end_take_a_bounded_number_of_units() {
     }
     assert_eq!(checking.unit_count(), 0);
     assert!(lowering.session.unit_count() < 1300);
+}
+
+#[test]
+fn a_namespace_that_is_renamed_without_end_takes_a_bounded_number_of_inputs() {
+    let mut project = Project::of_files(&[("base.chiba", "namespace base\ndef one() = 1\n")]);
+    let mut inputs = HashSet::new();
+    for round in 0..12 {
+        project.write("moving.chiba", &format!("namespace n{round}\ndef FIRST: i64 = base.one() + {round}\n"));
+        project.write("base.chiba", &format!("namespace base\ndef one(): i{} = 1\n", [64, 64, 32][round % 3]));
+        project.write(MAIN, &format!("def main(): i64 = n{round}.FIRST"));
+        assert_eq!(project.assert_equals_cold(Goal::Check).has_errors(), round % 3 == 2);
+        project.session.inspect(|view| inputs.extend(view.namespaces())).unwrap();
+    }
+    assert_eq!(inputs.len(), ["std", "main", "base", "one name", "the next"].len());
 }

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use chiba_ide::View;
-use chiba_pipeline::Session;
 use lsp_server::ErrorCode;
 use lsp_types::Uri;
 use rustc_hash::FxHashMap;
@@ -130,10 +129,8 @@ impl Context<'_, '_> {
         let Some(project) = projects.get_mut(project) else { return Ok(None) };
         let (names, Some(root)) = (&project.names, project.roots.get_mut(root)) else { return Ok(None) };
         let (documents, library) = (&*documents, &*library);
-        let inspect = |session: &mut Session| {
-            session.inspect(|view| ask(&Program { view, client, names, documents, library, places: Mutex::default() }))
-        };
-        let answer = self.cancellations.during(&mut root.session, inspect);
+        let ask = |view: &View<'_>| ask(&Program { view, client, names, documents, library, places: Mutex::default() });
+        let answer = self.cancellations.during(root.session.canceller(), || root.session.inspect(ask));
         answer.map(Some).map_err(|_| error(ErrorCode::RequestCanceled, "the request was cancelled"))
     }
 }

@@ -88,13 +88,19 @@ impl Session {
         }
     }
 
-    /// Brings names and types up to date, and asks a question of them.
+    /// The first part of a build to [`Goal::Types`], which puts off the namespaces whose files are as they were. Of its
+    /// diagnostics, only those in the files that have been set since the last check are complete.
+    pub fn check_edits(&mut self) -> Result<Vec<Diagnostic>, Cancelled> {
+        let canceller = self.canceller();
+        self.in_pool(|state| canceller.catch(|| state.check_edits()))
+    }
+
+    /// Brings names up to date, and asks a question. Types are inferred as it needs them.
     pub fn inspect<R: Send>(&mut self, ask: impl FnOnce(&View<'_>) -> R + Send) -> Result<R, Cancelled> {
         let canceller = self.canceller();
         self.in_pool(|state| {
             canceller.catch(|| {
-                state.begin();
-                state.check_types();
+                state.resolve_names();
                 ask(&View(state))
             })
         })

@@ -6,7 +6,7 @@ use crate::database::Db;
 use crate::driver::state::State;
 use crate::driver::workers;
 
-/// The front end is up to date with all files. The units may not be.
+/// The front end answers for the files as they are now. The units may be out of date.
 pub struct View<'a>(pub(crate) &'a State);
 
 impl<'a> View<'a> {

@@ -74,6 +74,11 @@ impl<'db> View<'_, 'db> {
     pub fn entries(self) -> &'db [Entry<'db>] {
         self.asking(Keys::ALL).entries()
     }
+
+    /// Whether a syntax error may have hidden an item.
+    pub fn is_damaged(self) -> bool {
+        self.asking(Keys::INTEGRITY).integrity == surface::Integrity::Damaged
+    }
 }
 
 impl<'db> Deref for View<'_, 'db> {
@@ -168,7 +173,7 @@ impl<'db> Reader<'db> {
         Some(declared::method_table(self.db, self.namespace(namespace)?.0))
     }
 
-    /// Having the item from here covers its header, its scope if it is a type, and its written signature.
+    /// Having the item from here covers its header, its scope if it is an alias, and its written signature.
     pub(crate) fn item(&self, id: &ItemId) -> Option<Item<'db>> {
         Some(self.contents(id.namespace())?.get(id.key())?.item)
     }
@@ -187,7 +192,7 @@ impl<'db> Reader<'db> {
         Some(self.item(id)?.header(self.db))
     }
 
-    pub(crate) fn scope_of_type(&self, id: &ItemId) -> Option<&'db Scope> {
+    pub(crate) fn scope_of_alias(&self, id: &ItemId) -> Option<&'db Scope> {
         Some(names::scope(self.db, self.item(id)?.region(self.db)))
     }
 

@@ -8,6 +8,7 @@ use std::ops::BitOrAssign;
 use std::sync::Arc;
 
 use chiba_digest::{Digest, Digester};
+use chiba_syntax::surface::ItemKind;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,8 @@ pub struct Keys(u128);
 
 impl Keys {
     pub(crate) const ALL: Self = Self(u128::MAX);
+    /// Stands for whether a syntax error may have hidden an item, which few ask and most keystrokes change.
+    pub(crate) const INTEGRITY: Self = Self(1 << INTEGRITY_BIT);
 
     pub(crate) fn of(key: &str) -> Self {
         Self(1 << bit_of(key))
@@ -33,8 +36,10 @@ impl BitOrAssign for Keys {
     }
 }
 
+const INTEGRITY_BIT: u8 = u128::BITS as u8 - 1;
+
 fn bit_of(key: &str) -> u8 {
-    (FxBuildHasher.hash_one(key) % u64::from(u128::BITS)) as u8
+    (FxBuildHasher.hash_one(key) % u64::from(INTEGRITY_BIT)) as u8
 }
 
 /// Which of a subject's readers a change concerns.
@@ -94,14 +99,16 @@ impl Stamper {
 pub fn declared_stamp(db: &dyn Db, namespace: Namespace) -> Arc<Stamp> {
     let (contents, mut stamper) = (items::contents(db, namespace), Stamper::default());
     // These two tables, like that of the methods, follow from the entries that go into the general part.
-    let Outline { package, reexports, integrity, constructors: _, handlers: _ } = &contents.outline;
+    let Outline { package, reexports, constructors: _, handlers: _ } = &contents.outline;
     let package = package.map(|package| (package.name(db), package.standing(db)));
-    stamper.general.add(&(package, reexports, integrity));
+    stamper.general.add(&(package, reexports));
+    stamper.by_key.insert(INTEGRITY_BIT, contents.integrity as u64);
     for items::Entry { item, declared } in contents.entries() {
         let head = (declared, item.header(db));
         match declared.class {
             Class::Type => {
-                _ = stamper.general.add(&(head, declared::type_def(db, *item), names::scope(db, item.region(db))))
+                let scope = matches!(head.1.kind, ItemKind::Alias(_)).then(|| names::scope(db, item.region(db)));
+                stamper.general.add(&(head, declared::type_def(db, *item), scope));
             }
             Class::Function | Class::Static if declared.prefixes.is_empty() => {
                 stamper.add_under(declared.id.key(), &(head, declared::signature(db, *item)));

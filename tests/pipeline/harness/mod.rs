@@ -161,6 +161,17 @@ impl Project {
     }
 
     pub fn try_build_to(&mut self, goal: Goal) -> Result<Built, Cancelled> {
+        self.hand_over();
+        let diagnostics = self.session.try_build(goal)?;
+        Ok(Built { diagnostics, steps: self.recorder.take() })
+    }
+
+    pub fn check_edits(&mut self) -> Vec<Diagnostic> {
+        self.hand_over();
+        self.session.check_edits().expect("nothing cancels this check")
+    }
+
+    fn hand_over(&mut self) {
         self.session.configure(self.config.clone());
         for (path, text) in &self.files {
             match package_of(path) {
@@ -172,8 +183,6 @@ impl Project {
             }
         }
         self.recorder.take();
-        let diagnostics = self.session.try_build(goal)?;
-        Ok(Built { diagnostics, steps: self.recorder.take() })
     }
 
     /// Starts a build, and cancels it once the observer has heard of this many events. It may be done by then.

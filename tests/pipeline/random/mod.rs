@@ -69,6 +69,10 @@ fn run_seed(seed: u64) -> usize {
         if rng.u8(..8) == 0 {
             resident.build_to(Goal::Syntax);
         }
+        // Checking the edits first has a generator of its own, so that it does not change which edits are made.
+        if Rng::with_seed(seed << 8 | step as u64).bool() {
+            resident.check_edits();
+        }
         // Some seeds link every state, and the others let changes pile up between links.
         let goal = if rng.u8(..3) == 0 || seed % 3 != 2 { Goal::Code } else { Goal::Check };
         let _report = ReportOnPanic { seed, step, model: model.clone() };

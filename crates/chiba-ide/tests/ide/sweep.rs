@@ -1,6 +1,7 @@
 //! Every feature answers at any position of the examples, and of their truncated prefixes, without a panic.
 //!
-//! A seeded sample runs by default. `CHIBA_SWEEP=all` tries every position of each file, and every prefix.
+//! A seeded sample runs by default. `CHIBA_SWEEP=all` tries every position of each file and of each prefix that ends with a
+//! line, and the last positions of every other prefix. `CHIBA_SWEEP=quadratic` tries every position of every prefix.
 
 use chiba_ide::View;
 
@@ -30,8 +31,12 @@ fn ask_of(view: &View<'_>, file: &str) {
     _ = chiba_ide::semantic_tokens(view, file, 0..usize::MAX);
 }
 
+fn asked_for() -> Option<String> {
+    std::env::var("CHIBA_SWEEP").ok()
+}
+
 pub fn is_whole() -> bool {
-    std::env::var("CHIBA_SWEEP").is_ok_and(|value| value == "all")
+    asked_for().is_some()
 }
 
 /// All numbers below `end`, or by default `sample` of them.
@@ -59,9 +64,12 @@ fn every_feature_answers_everywhere() {
             for end in choose(text.len(), 6, &mut random).into_iter().filter(|&end| text.is_char_boundary(end)) {
                 fixture.set_file(path, &text[..end]);
                 // A cut changes the answers near it most.
-                let mut offsets: Vec<usize> = (end.saturating_sub(4)..=end + 1).collect();
-                offsets.extend((0..4).map(|_| random.usize(end.saturating_sub(200)..=end)));
-                ask(&mut fixture, &offsets);
+                let reach = match asked_for() {
+                    Some(sweep) if sweep == "quadratic" || text[..end].ends_with('\n') => end,
+                    Some(_) => 30,
+                    None => 8,
+                };
+                ask(&mut fixture, &Vec::from_iter(end.saturating_sub(reach)..=end + 1));
             }
             fixture.set_file(path, text);
         }

@@ -1,11 +1,12 @@
 //! All that the server's thread waits for, and the thread that reads the client's messages.
 
 use std::io::{self, BufReader, Read};
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
+use std::time::Instant;
 
-use chiba_pipeline::{Canceller, Session};
+use chiba_pipeline::Canceller;
 use lsp_server::RequestId;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -29,15 +30,23 @@ pub struct Cancellations(Arc<Mutex<State>>);
 struct State {
     /// Whether each request that has been read, and not yet handled, is cancelled.
     unhandled: FxHashMap<RequestId, bool>,
-    current: Option<RequestId>,
+    /// How many messages have been read and not yet taken up.
+    queued: usize,
+    current: Option<Work>,
     running: Option<Canceller>,
+}
+
+enum Work {
+    Request(RequestId),
+    /// What the server does while the client asks for nothing. Any message stops it.
+    Chore,
 }
 
 impl Cancellations {
     /// Makes `id` the request in hand, and says whether it is still wanted.
     pub fn begin(&self, id: &RequestId) -> bool {
         let mut state = self.state();
-        state.current = Some(id.clone());
+        state.current = Some(Work::Request(id.clone()));
         !state.is_cancelled()
     }
 
@@ -47,8 +56,18 @@ impl Cancellations {
         state.current = None;
     }
 
+    fn dequeue(&self) {
+        self.state().queued -= 1;
+    }
+
+    /// Lets the client's next message stop `work`, through its session's canceller.
+    pub fn until_next_message<R>(&self, canceller: Canceller, work: impl FnOnce() -> R) -> R {
+        self.state().current = Some(Work::Chore);
+        self.during(canceller, work)
+    }
+
     /// Lets a cancellation of the request in hand stop `work`, and nothing after it.
-    pub fn during<R>(&self, session: &mut Session, work: impl FnOnce(&mut Session) -> R) -> R {
+    pub fn during<R>(&self, canceller: Canceller, work: impl FnOnce() -> R) -> R {
         struct Running<'a>(&'a Cancellations);
         impl Drop for Running<'_> {
             fn drop(&mut self) {
@@ -57,20 +76,21 @@ impl Cancellations {
         }
         let _running = Running(self);
         let mut state = self.state();
-        state.running = Some(session.canceller());
+        state.running = Some(canceller);
         state.stop_if_cancelled();
         drop(state);
-        work(session)
+        work()
     }
 
     fn hear(&self, message: &Incoming) {
         let mut state = self.state();
+        state.queued += 1;
         if let Incoming::Request(request) = message {
             state.unhandled.insert(request.id.clone(), false);
         } else if let Some(is_cancelled) = cancelled_by(message).and_then(|id| state.unhandled.get_mut(&id)) {
             *is_cancelled = true;
-            state.stop_if_cancelled();
         }
+        state.stop_if_cancelled();
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -80,7 +100,11 @@ impl Cancellations {
 
 impl State {
     fn is_cancelled(&self) -> bool {
-        self.current.as_ref().is_some_and(|id| self.unhandled.get(id) == Some(&true))
+        match &self.current {
+            Some(Work::Request(id)) => self.unhandled.get(id) == Some(&true),
+            Some(Work::Chore) => self.queued > 0,
+            None => false,
+        }
     }
 
     fn stop_if_cancelled(&self) {
@@ -97,18 +121,48 @@ pub fn cancelled_by(message: &Incoming) -> Option<RequestId> {
     }
 }
 
-pub fn listen(input: Box<dyn Read + Send>, events: Sender<Event>, cancellations: Cancellations) -> io::Result<()> {
-    let read_all = move || {
-        let mut input = BufReader::with_capacity(1 << 16, input);
-        while let Some(message) = transport::read(&mut input) {
-            cancellations.hear(&message);
-            if events.send(Event::Message(message)).is_err() {
-                return;
+pub struct Inbox {
+    events: Receiver<Event>,
+    pub sender: Sender<Event>,
+    pub cancellations: Cancellations,
+}
+
+impl Inbox {
+    pub fn listening_to(input: Box<dyn Read + Send>) -> io::Result<Self> {
+        let ((sender, events), cancellations) = (mpsc::channel(), Cancellations::default());
+        let inbox = Self { events, sender: sender.clone(), cancellations: cancellations.clone() };
+        let read_all = move || {
+            let mut input = BufReader::with_capacity(1 << 16, input);
+            while let Some(message) = transport::read(&mut input) {
+                cancellations.hear(&message);
+                if sender.send(Event::Message(message)).is_err() {
+                    return;
+                }
             }
+            _ = sender.send(Event::EndOfInput);
+        };
+        thread::Builder::new().name("input".to_owned()).spawn(read_all)?;
+        Ok(inbox)
+    }
+
+    pub fn poll(&self) -> Option<Event> {
+        self.events.try_recv().ok().inspect(|event| self.note_taken(event))
+    }
+
+    /// Gives [`Event::Wake`] at the deadline.
+    pub fn wait(&self, deadline: Option<Instant>) -> Event {
+        let event = match deadline {
+            Some(deadline) => self.events.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok(),
+            None => self.events.recv().ok(),
+        };
+        event.inspect(|event| self.note_taken(event)).unwrap_or(Event::Wake)
+    }
+
+    fn note_taken(&self, event: &Event) {
+        if let Event::Message(_) = event {
+            self.cancellations.dequeue();
         }
-        _ = events.send(Event::EndOfInput);
-    };
-    thread::Builder::new().name("input".to_owned()).spawn(read_all).map(drop)
+    }
 }
 
 #[cfg(test)]
@@ -134,11 +188,27 @@ mod tests {
                 cancel(cancelled);
                 view.stop_if_cancelled();
             };
-            let is_answered =
-                cancellations.begin(&id.into()) && cancellations.during(&mut session, |it| it.inspect(ask)).is_ok();
+            let is_answered = cancellations.begin(&id.into())
+                && cancellations.during(session.canceller(), || session.inspect(ask)).is_ok();
             cancellations.end(&id.into());
             is_answered
         };
         assert_eq!([answer(1, 1), answer(2, 3), answer(3, 0)], [false, true, false]);
+    }
+
+    #[test]
+    fn a_chore_gives_way_to_any_message() {
+        let (cancellations, mut session) = (Cancellations::default(), new_session(NonZeroUsize::MIN).unwrap());
+        let send = || cancellations.hear(&Incoming::Response);
+        let mut finishes = |meanwhile: &(dyn Fn() + Sync)| {
+            let ask = |view: &chiba_ide::View<'_>| {
+                meanwhile();
+                view.stop_if_cancelled();
+            };
+            cancellations.until_next_message(session.canceller(), || session.inspect(ask)).is_ok()
+        };
+        assert_eq!([finishes(&|| {}), finishes(&send), finishes(&|| {})], [true, false, false]);
+        cancellations.dequeue();
+        assert!(finishes(&|| {}));
     }
 }

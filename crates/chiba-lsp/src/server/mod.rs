@@ -7,12 +7,11 @@ mod progress;
 mod running;
 
 use std::io::{self, Read, Write};
-use std::sync::mpsc::{self, Receiver};
 
 use lsp_server::{ErrorCode, Request, ResponseError};
 use serde_json::{Value, json};
 
-use self::inbox::{Cancellations, Event};
+use self::inbox::{Event, Inbox};
 use self::running::Server;
 use crate::client::Client;
 use crate::host::Host;
@@ -29,35 +28,29 @@ pub enum Ending {
 
 /// Serves one client until it says `exit` or its input ends.
 pub fn serve(host: &dyn Host, input: Box<dyn Read + Send>, output: Box<dyn Write>) -> io::Result<Ending> {
-    let ((sender, events), cancellations) = (mpsc::channel(), Cancellations::default());
-    inbox::listen(input, sender.clone(), cancellations.clone())?;
+    let inbox = Inbox::listening_to(input)?;
     let mut output = Output::new(output);
     let refusal = error(ErrorCode::ServerNotInitialized, "`initialize` must come first");
-    let Some(request) = refuse_until(Some("initialize"), &refusal, &events, &mut output) else {
+    let Some(request) = refuse_until(Some("initialize"), &refusal, &inbox, &mut output) else {
         return Ok(Ending::Abrupt);
     };
     let client = Client(request.params);
     output.respond(request.id, Ok(introduction(&client)));
 
-    let mut server = Server::new(host, client, &mut output, sender, cancellations);
-    let shutdown = server.run(&events);
+    let mut server = Server::new(host, client, &mut output, &inbox);
+    let shutdown = server.run();
     server.finish();
     Ok(shutdown.map_or(Ending::Abrupt, |id| {
         output.respond(id, Ok(Value::Null));
-        refuse_until(None, &error(ErrorCode::InvalidRequest, "the server has been shut down"), &events, &mut output);
+        refuse_until(None, &error(ErrorCode::InvalidRequest, "the server has been shut down"), &inbox, &mut output);
         Ending::Orderly
     }))
 }
 
 /// Gives the first request for `method`, or nothing if the client leaves first.
-fn refuse_until(
-    method: Option<&str>,
-    refusal: &ResponseError,
-    events: &Receiver<Event>,
-    output: &mut Output,
-) -> Option<Request> {
+fn refuse_until(method: Option<&str>, refusal: &ResponseError, inbox: &Inbox, output: &mut Output) -> Option<Request> {
     loop {
-        match events.recv().ok()? {
+        match inbox.wait(None) {
             Event::Message(Incoming::Request(request)) if Some(&*request.method) == method => return Some(request),
             Event::Message(Incoming::Request(request)) => output.respond(request.id, Err(refusal.clone())),
             Event::Message(Incoming::Malformed(id, error)) => output.refuse(&id, &error),

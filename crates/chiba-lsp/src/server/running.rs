@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::mem;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, Sender};
 use std::time::Instant;
 
 use lsp_server::{ErrorCode, Request, RequestId};
 use serde_json::{Value, json};
 
-use super::inbox::{self, Cancellations, Event};
+use super::inbox::{self, Event, Inbox};
 use super::panics::{self, Panic};
 use super::progress::Progress;
 use crate::client::{Client, WATCHING};
@@ -29,8 +28,7 @@ pub struct Server<'a> {
     pub(super) output: &'a mut Output,
     pub(super) workspace: Workspace<'a>,
     pub(super) publisher: Publisher,
-    events: Sender<Event>,
-    cancellations: Cancellations,
+    inbox: &'a Inbox,
     /// The requests that wait for a background, by ticket.
     waiting: BTreeMap<u64, Waiting>,
     tickets: u64,
@@ -48,14 +46,8 @@ struct Waiting {
 }
 
 impl<'a> Server<'a> {
-    pub fn new(
-        host: &'a dyn Host,
-        client: Client,
-        output: &'a mut Output,
-        events: Sender<Event>,
-        cancellations: Cancellations,
-    ) -> Self {
-        let waker = events.clone();
+    pub fn new(host: &'a dyn Host, client: Client, output: &'a mut Output, inbox: &'a Inbox) -> Self {
+        let waker = inbox.sender.clone();
         let services = Services { host, trust: client.trust(), bell: Arc::new(move || _ = waker.send(Event::Wake)) };
         let scout = if client.can(WATCHING) { Scout::default() } else { Scout::watching(services.bell.clone()) };
         Self {
@@ -63,8 +55,7 @@ impl<'a> Server<'a> {
             client,
             output,
             publisher: Publisher::default(),
-            events,
-            cancellations,
+            inbox,
             waiting: BTreeMap::new(),
             tickets: 0,
             is_publication_due: false,
@@ -74,18 +65,10 @@ impl<'a> Server<'a> {
     }
 
     /// Gives the id of `shutdown`, or nothing if the client leaves without it.
-    pub fn run(&mut self, events: &Receiver<Event>) -> Option<RequestId> {
+    pub fn run(&mut self) -> Option<RequestId> {
         loop {
             // Edits that have queued up are checked together.
-            let event = events.try_recv().unwrap_or_else(|_| {
-                self.guarded(Self::settle);
-                match self.next_deadline() {
-                    Some(deadline) => events.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok(),
-                    None => events.recv().ok(),
-                }
-                .unwrap_or(Event::Wake)
-            });
-            match event {
+            match self.inbox.poll().unwrap_or_else(|| self.idle()) {
                 Event::Message(Incoming::Request(request)) if request.method == "shutdown" => {
                     self.guarded(Self::publish_last_edits);
                     return Some(request.id);
@@ -99,6 +82,19 @@ impl<'a> Server<'a> {
                 Event::Wake => {}
             }
         }
+    }
+
+    /// Does all that is left to do, and then waits.
+    fn idle(&mut self) -> Event {
+        self.guarded(Self::settle);
+        // The edited files' diagnostics go out first.
+        if let Some(root) = self.workspace.partly_checked_root().filter(|_| !self.is_publication_due) {
+            let result =
+                self.inbox.cancellations.until_next_message(root.session.canceller(), || root.check_the_rest());
+            self.is_publication_due = result.is_ok();
+            return Event::Wake;
+        }
+        self.inbox.wait(self.next_deadline())
     }
 
     pub fn finish(mut self) {
@@ -136,8 +132,8 @@ impl<'a> Server<'a> {
     fn answer(&mut self, Request { id, method, params }: Request) {
         self.guarded(Self::settle);
         self.tickets += 1;
-        let responder = Responder { ticket: self.tickets, events: self.events.clone() };
-        let Self { client, workspace, cancellations, .. } = self;
+        let responder = Responder { ticket: self.tickets, events: self.inbox.sender.clone() };
+        let Self { client, workspace, inbox: Inbox { cancellations, .. }, .. } = self;
         let answer = if cancellations.begin(&id) {
             let mut context = Context { client, workspace, cancellations };
             panics::catch(|| requests::dispatch(&mut context, &method, params, responder))

@@ -3,8 +3,9 @@
 use std::io;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
+use std::time::Duration;
 
 use chiba_pipeline::{Cancelled, Canceller, Config, Diagnostic, Goal, Observer, PackageName, Session, Step};
 use rustc_hash::FxHashSet;
@@ -14,6 +15,8 @@ use crate::server::panics::{self, Panic};
 
 /// Dropping a session recurses as deep as its source nests.
 const STACK_BYTES: usize = 256 << 20;
+/// Longer than the time between the keystrokes of a word.
+const PAUSE: Duration = Duration::from_millis(200);
 
 /// What both sessions of a root are told.
 #[derive(Clone)]
@@ -24,6 +27,10 @@ pub enum Update {
 }
 
 impl Update {
+    pub fn edited_file(&self) -> Option<Arc<str>> {
+        if let Self::Set { name, .. } = self { Some(name.clone()) } else { None }
+    }
+
     pub fn apply(self, session: &mut Session) {
         match self {
             Self::Configure(config) => session.configure(*config),
@@ -37,9 +44,16 @@ impl Update {
 /// It gets the session once all updates so far have been lowered.
 pub type Question = Box<dyn FnOnce(Result<&mut Session, Panic>) + Send>;
 
+/// When to lower a revision that no question waits for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    AtOnce,
+    AfterPause,
+}
+
 enum Order {
     /// With the revision that they lead to.
-    Lower(Vec<Update>, u64),
+    Lower(Vec<Update>, u64, Start),
     Ask(Question),
     Stop,
 }
@@ -81,9 +95,9 @@ impl Background {
     }
 
     /// Abandons the revision in hand.
-    pub fn lower(&self, updates: Vec<Update>, revision: u64) {
+    pub fn lower(&self, updates: Vec<Update>, revision: u64, start: Start) {
         // In this order, the worker has the new revision by the time that it starts again.
-        _ = self.orders.send(Order::Lower(updates, revision));
+        _ = self.orders.send(Order::Lower(updates, revision, start));
         self.canceller.cancel();
     }
 
@@ -110,21 +124,26 @@ impl Drop for Background {
 fn work(mut session: Session, inbox: &Receiver<Order>, report: impl Fn(Findings)) {
     let (mut unlowered, mut questions, mut panic) = (None, Vec::new(), None);
     loop {
-        let is_idle = unlowered.is_none() && questions.is_empty();
-        let order = if is_idle { inbox.recv().map_err(mpsc::TryRecvError::from) } else { inbox.try_recv() };
+        let order = match unlowered {
+            None if questions.is_empty() => inbox.recv().map_err(RecvTimeoutError::from),
+            Some((_, Start::AfterPause)) if questions.is_empty() => inbox.recv_timeout(PAUSE),
+            _ => inbox.recv_timeout(Duration::ZERO),
+        };
         match (order, unlowered) {
-            (Ok(Order::Lower(updates, revision)), _) => {
+            (Ok(Order::Lower(updates, revision, start)), _) => {
                 updates.into_iter().for_each(|update| update.apply(&mut session));
-                unlowered = Some(revision);
+                unlowered = Some((revision, start));
             }
             (Ok(Order::Ask(question)), _) => questions.push(question),
-            (Ok(Order::Stop) | Err(mpsc::TryRecvError::Disconnected), _) => return,
-            (Err(mpsc::TryRecvError::Empty), Some(revision)) => {
+            (Ok(Order::Stop) | Err(RecvTimeoutError::Disconnected), _) => return,
+            (Err(RecvTimeoutError::Timeout), Some((revision, _))) => {
+                // The order's own cancellation may stop this try, and the next needs no second pause.
+                unlowered = Some((revision, Start::AtOnce));
                 let Some(found) = panics::catch(|| lower(&mut session).ok()).transpose() else { continue };
                 (unlowered, panic) = (None, found.as_ref().err().cloned());
                 report(Findings { revision, diagnostics: found.unwrap_or_else(|panic| vec![panic.diagnostic()]) });
             }
-            (Err(mpsc::TryRecvError::Empty), None) => {
+            (Err(RecvTimeoutError::Timeout), None) => {
                 questions.drain(..).for_each(|ask: Question| ask(panic.clone().map_or(Ok(&mut session), Err)));
             }
         }

@@ -103,7 +103,7 @@ impl<'a> Workspace<'a> {
         self.is_unsettled |= discovery::is_manifest(path) || !path.is_file();
     }
 
-    /// Brings every project's names and types up to date. It calls `on_load` before it reads a new one.
+    /// Brings every project's names up to date, and the types of its edited files. It calls `on_load` before it reads a new one.
     pub fn settle(&mut self, on_load: &mut dyn FnMut()) -> News {
         self.scout.take_news().iter().for_each(|path| self.search(path));
         let (mut news, had_plugins) = (News::default(), self.roots().any(|root| root.plugins != Plugins::None));
@@ -195,6 +195,10 @@ impl<'a> Workspace<'a> {
 
     pub fn roots(&self) -> impl Iterator<Item = &Root> {
         self.projects.values().flat_map(|project| project.roots.values())
+    }
+
+    pub fn partly_checked_root(&mut self) -> Option<&mut Root> {
+        self.projects.values_mut().flat_map(|project| project.roots.values_mut()).find(|root| !root.is_checked_whole())
     }
 
     /// Until when a publication is to wait for plugins, if that time is still to come.

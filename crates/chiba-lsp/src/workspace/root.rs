@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, mem};
 
-use chiba_pipeline::{Config, Diagnostic, Goal, PackageName, Session};
-use rustc_hash::FxHashMap;
+use chiba_pipeline::{Cancelled, Config, Diagnostic, Goal, PackageName, Session};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::background::{Background, Question, Update, new_session};
+use super::background::{Background, Question, Start, Update, new_session};
 use super::lasting::Lasting;
 use crate::documents::is_same_text;
 use crate::host::{Bell, Plan, SourceName};
@@ -20,6 +20,8 @@ use crate::server::panics;
 const PATIENCE: Duration = Duration::from_millis(50);
 /// The same after a new configuration, when every unit may have to be lowered.
 const PATIENCE_AT_FIRST: Duration = Duration::from_millis(250);
+/// A program of up to this many bytes is checked whole after each edit, which takes no longer than one large file.
+const SMALL_PROGRAM: usize = 32 << 10;
 
 pub struct Root {
     /// It checks names and types, and never calls a plugin.
@@ -29,6 +31,7 @@ pub struct Root {
     pub lens_titles: LensTitles,
     plan: Plan,
     files: FxHashMap<Arc<str>, (Option<PackageName>, Arc<str>)>,
+    bytes: usize,
     /// Those since the last check.
     updates: Vec<Update>,
     revision: u64,
@@ -36,7 +39,15 @@ pub struct Root {
     lowering: Option<Lowering>,
     was_quick: bool,
     checked: Vec<Diagnostic>,
+    coverage: Coverage,
     lowered: Lasting,
+}
+
+/// Which of [`Root::checked`] are up to date.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Coverage {
+    EditedFiles,
+    All,
 }
 
 /// The slowest kind in any chain.
@@ -75,7 +86,7 @@ impl Root {
         // One core is left for the keystrokes.
         let background = Background::start(NonZeroUsize::new(jobs.get() - 1).unwrap_or(jobs), bell)?;
         let (session, plugins, revision, was_quick) = (new_session(jobs)?.for_types_alone(), Plugins::None, 0, true);
-        let (lens_titles, plan, files, updates, lowering, checked, lowered) = Default::default();
+        let (lens_titles, plan, files, bytes, updates, lowering, checked, lowered) = Default::default();
         Ok(Self {
             session,
             background,
@@ -83,11 +94,13 @@ impl Root {
             lens_titles,
             plan,
             files,
+            bytes,
             updates,
             revision,
             lowering,
             was_quick,
             checked,
+            coverage: Coverage::All,
             lowered,
         })
     }
@@ -119,13 +132,15 @@ impl Root {
         if !self.text(name).is_some_and(|old| is_same_text(old, text)) {
             self.lowered.follow_edit(name, text);
             let name: Arc<str> = name.into();
-            self.files.insert(name.clone(), (owner.clone(), text.clone()));
+            let old = self.files.insert(name.clone(), (owner.clone(), text.clone()));
+            self.bytes = self.bytes + text.len() - old.map_or(0, |(_, text)| text.len());
             self.update(Update::Set { owner, name, text: text.clone() });
         }
     }
 
     fn remove(&mut self, name: &str) {
-        if let Some((name, _)) = self.files.remove_entry(name) {
+        if let Some((name, (_, text))) = self.files.remove_entry(name) {
+            self.bytes -= text.len();
             self.lowered.follow_removal(&name);
             self.update(Update::Remove(name));
         }
@@ -150,23 +165,51 @@ impl Root {
         if self.updates.is_empty() {
             return false;
         }
-        let is_configured = self.updates.iter().any(|update| matches!(update, Update::Configure(_)));
+        let updates = mem::take(&mut self.updates);
+        let is_configured = updates.iter().any(|update| matches!(update, Update::Configure(_)));
+        let edited: Option<FxHashSet<Arc<str>>> = updates.iter().map(Update::edited_file).collect();
         self.revision += 1;
-        let (background, updates, revision) = (&self.background, mem::take(&mut self.updates), self.revision);
-        let mut check = || panics::catch(|| self.session.build(Goal::Types)).unwrap_or_else(|it| vec![it.diagnostic()]);
         let is_awaited = self.plugins != Plugins::None && self.was_quick;
+        let start = if self.plugins == Plugins::None { Start::AfterPause } else { Start::AtOnce };
         // The background competes for the cores, so it starts first only if the publication is to wait for it.
         if is_awaited && !is_configured {
-            background.lower(updates, revision);
-            self.checked = check();
+            self.background.lower(updates, self.revision, start);
+            self.check_types(edited);
         } else {
-            self.checked = check();
-            background.lower(updates, revision);
+            self.check_types(edited);
+            self.background.lower(updates, self.revision, start);
         }
         let deadline = Instant::now() + if is_configured { PATIENCE_AT_FIRST } else { PATIENCE };
         // Steady typing must not put off the publication for ever.
         self.lowering.get_or_insert(Lowering { deadline, is_awaited });
         true
+    }
+
+    /// If files have only been `edited`, the others keep their diagnostics until [`Self::check_the_rest`].
+    fn check_types(&mut self, edited: Option<FxHashSet<Arc<str>>>) {
+        if let Some(edited) = edited.filter(|_| self.bytes > SMALL_PROGRAM)
+            && let Ok(Ok(found)) = panics::catch(|| self.session.check_edits())
+        {
+            let is_edited = |it: &Diagnostic| it.labels.first().is_some_and(|label| edited.contains(&label.file));
+            self.checked.retain(|it| !is_edited(it));
+            self.checked.extend(found.into_iter().filter(is_edited));
+            self.coverage = Coverage::EditedFiles;
+        } else {
+            self.checked = panics::catch(|| self.session.build(Goal::Types)).unwrap_or_else(|it| vec![it.diagnostic()]);
+            self.coverage = Coverage::All;
+        }
+    }
+
+    pub fn is_checked_whole(&self) -> bool {
+        self.coverage == Coverage::All
+    }
+
+    /// Checks the files that the last edits may affect. The session's canceller stops it.
+    pub fn check_the_rest(&mut self) -> Result<(), Cancelled> {
+        let found = panics::catch(|| self.session.try_build(Goal::Types));
+        self.checked = found.unwrap_or_else(|panic| Ok(vec![panic.diagnostic()]))?;
+        self.coverage = Coverage::All;
+        Ok(())
     }
 
     /// Takes in what the background has found, and says whether there was anything.

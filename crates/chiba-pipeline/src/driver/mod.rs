@@ -29,15 +29,23 @@ use crate::database::Database;
 /// The work that a change has made necessary.
 #[derive(Default)]
 pub(crate) struct Dirty {
-    pub namespaces: FxHashSet<Namespace>,
+    /// Their names must be resolved again, and then their types checked.
+    pub unresolved: FxHashSet<Namespace>,
+    pub unchecked: FxHashSet<Namespace>,
+    /// Those of either set whose own files have changed.
+    pub edited: FxHashSet<Namespace>,
     pub units: FxHashSet<Unit>,
 }
 
 impl Dirty {
     pub fn add_readers(&mut self, db: &Database, subject: Subject, concerned: Concerned) {
+        let namespaces = match subject {
+            Subject::Bucket(_) | Subject::Declared(_) => &mut self.unresolved,
+            Subject::Inferred(_) | Subject::Bodies(_) | Subject::Unit(_) => &mut self.unchecked,
+        };
         for reader in db.world().readers(subject, concerned) {
             match reader {
-                Owner::Namespace(namespace) => self.namespaces.insert(namespace),
+                Owner::Namespace(namespace) => namespaces.insert(namespace),
                 Owner::Unit(unit) => self.units.insert(unit),
             };
         }

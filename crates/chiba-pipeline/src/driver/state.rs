@@ -7,8 +7,8 @@ use chiba_ir::Symbol;
 
 use super::checkpoint::Checkpoint;
 use super::direct::Resident;
-use super::files::{Contribution, Files};
-use super::namespaces::{Namespaces, StartChange};
+use super::files::Files;
+use super::namespaces::{Namespaces, RootChanges, StartChange};
 use super::packages::{Packages, Reach};
 use super::take_overs::TakeOvers;
 use super::units::{self, Generation, Units};
@@ -80,7 +80,7 @@ impl State {
         }
         if reach == Reach::Everything {
             self.files.touch_all();
-            self.dirty.namespaces.extend(self.namespaces.all());
+            self.dirty.unresolved.extend(self.namespaces.all());
         }
         self.config = config.digest();
         if reach > Reach::Nothing && self.progress != Progress::New {
@@ -97,7 +97,8 @@ impl State {
         let was_saved = matches!(self.progress, Progress::New | Progress::Saved);
         self.begin();
         let mut was_saved = was_saved && !self.files.have_changed();
-        self.check_types();
+        let roots = self.check_with(Namespaces::check_all);
+        self.follow_roots(roots);
         if goal == Goal::Types {
             return self.type_diagnostics();
         }
@@ -123,16 +124,35 @@ impl State {
         found
     }
 
-    pub fn begin(&mut self) {
+    /// Gives the diagnostics of the files that have changed since the last check, and some of others.
+    pub fn check_edits(&mut self) -> Vec<Diagnostic> {
+        self.begin();
+        let (edited, roots) = self.check_with(Namespaces::check_edited);
+        self.follow_roots(roots);
+        let checked = self.files.diagnostics().chain(self.namespaces.diagnostics_of(edited.into_iter()));
+        checked.map(|diagnostic| diagnostics::from_checker(&self.db, diagnostic)).collect()
+    }
+
+    /// After this, any query of the front end may be asked.
+    pub fn resolve_names(&mut self) {
+        self.begin();
+        self.check_with(|_, _, _| ());
+    }
+
+    fn begin(&mut self) {
         if std::mem::replace(&mut self.progress, Progress::Underway) == Progress::New {
             self.timed(Work::Restoring, Self::restore);
         }
     }
 
-    pub fn check_types(&mut self) {
+    fn check_with<R>(&mut self, check: impl FnOnce(&mut Namespaces, &mut Database, &mut Dirty) -> R) -> R {
         self.units.recycle(&mut self.db);
         let contributions = self.timed(Work::Phase(Phase::Parsing), |state| state.files.refresh(&state.db));
-        self.timed(Work::Phase(Phase::Checking), |state| state.check(contributions));
+        self.timed(Work::Phase(Phase::Checking), |Self { db, namespaces, dirty, .. }| {
+            namespaces.apply(db, contributions, dirty);
+            namespaces.resolve_all(db, dirty);
+            check(namespaces, db, dirty)
+        })
     }
 
     fn type_diagnostics(&self) -> Vec<Diagnostic> {
@@ -189,10 +209,8 @@ impl State {
         }
     }
 
-    fn check(&mut self, contributions: Vec<Contribution>) {
-        let Self { db, namespaces, units, dirty, .. } = self;
-        namespaces.apply(db, contributions, dirty);
-        let roots = namespaces.check(db, dirty);
+    fn follow_roots(&mut self, roots: RootChanges) {
+        let Self { db, units, .. } = self;
         if self.farthest == Goal::Types {
             return;
         }

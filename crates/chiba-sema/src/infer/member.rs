@@ -187,7 +187,7 @@ impl<'db> Checker<'_, 'db> {
                 else {
                     continue;
                 };
-                may_be_hidden |= table.orphans.contains(&name.name) || contents.integrity == Integrity::Damaged;
+                may_be_hidden |= table.orphans.contains(&name.name) || contents.is_damaged();
                 let visible = table
                     .all(head)
                     .filter(|(_, it)| it.visibility == Visibility::Public || namespace == self.namespace());

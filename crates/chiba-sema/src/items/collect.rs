@@ -33,14 +33,14 @@ pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
         for part in enabled.regions.iter().flatten().filter(|part| part.namespace == *name) {
             if let Some(owning_file) = owning_file.filter(|owning| owning.package(db) != file.package(db)) {
                 duplicates.push(shared_namespace(db, name, Place::File(file, part.span), [owning_file, file]));
-                contents.outline.integrity = Integrity::Damaged;
+                contents.integrity = Integrity::Damaged;
                 continue;
             }
             let region =
                 Region::new(db, owner, imports_of(enabled, part), Some(Source { file, map: part.map.clone() }));
             regions.push(region);
             if part.names == Integrity::Damaged {
-                contents.outline.integrity = Integrity::Damaged;
+                contents.integrity = Integrity::Damaged;
             }
             let reexports = part.imports.iter().filter(|import| import.visibility == Visibility::Public);
             contents

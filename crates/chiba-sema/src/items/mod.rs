@@ -153,6 +153,8 @@ pub(crate) struct Entry<'db> {
 #[derive(Default, PartialEq, Eq, salsa::SalsaValue)]
 pub(crate) struct Contents<'db> {
     pub outline: Outline,
+    /// Damaged if a syntax error may have hidden an item.
+    pub integrity: Integrity,
     /// Sorted by path.
     entries: Vec<Entry<'db>>,
     by_key: FxHashMap<Name, usize>,
@@ -168,8 +170,6 @@ pub(crate) struct Outline {
     pub handlers: FxHashMap<Name, Vec<Declared>>,
     /// The paths of `public use`, sorted.
     pub reexports: Vec<Vec<Name>>,
-    /// Damaged if a syntax error may have hidden an item.
-    pub integrity: Integrity,
 }
 
 impl<'db> Contents<'db> {

@@ -13,7 +13,7 @@ use super::packages::check_dependency;
 use crate::db::Db;
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::{Declared, Dialect, Region};
-use crate::reads::Reader;
+use crate::reads::{Reader, View};
 
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Scope {
@@ -29,6 +29,8 @@ pub(crate) struct Scope {
 pub(crate) struct Imported {
     pub named: FxHashMap<Name, Vec<Binding>>,
     pub globs: Vec<Name>,
+    /// Those of `globs` that may have a constructor. Each variable's name is sought among these.
+    pub globs_with_constructors: Vec<Name>,
     /// Every namespace that is imported from, whose methods are thereby visible.
     pub sources: Vec<Name>,
     pub integrity: Integrity,
@@ -36,8 +38,8 @@ pub(crate) struct Imported {
 
 impl Hash for Imported {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let Self { named, globs, sources, integrity } = self;
-        (InOrder(named), globs, sources, integrity).hash(state);
+        let Self { named, globs, globs_with_constructors, sources, integrity } = self;
+        (InOrder(named), globs, globs_with_constructors, sources, integrity).hash(state);
     }
 }
 
@@ -120,6 +122,9 @@ impl Imported {
             let mut seen = FxHashSet::default();
             list.retain(|name| seen.insert(name.clone()));
         }
+        let may_have_constructors = |it: View<'_, '_>| !it.constructors.is_empty() || !it.reexports.is_empty();
+        let globs = imported.globs.iter().filter(|glob| reader.contents(glob).is_some_and(may_have_constructors));
+        imported.globs_with_constructors = globs.cloned().collect();
         imported
     }
 
@@ -171,7 +176,7 @@ impl Imported {
             let Some(parent) = parent else { return Err(no_namespace(reader, from, import)) };
             let message = format!("the namespace `{parent}` has no `{}`", last.name);
             let diagnostic = Diagnostic::new(Code::UnknownImport, last.site, message);
-            let is_hidden = reader.contents(&parent).is_some_and(|contents| contents.integrity == Integrity::Damaged);
+            let is_hidden = reader.contents(&parent).is_some_and(View::is_damaged);
             let diagnostic =
                 (!is_hidden).then(|| diagnostic.suggest(&last.name, exported_names(reader, &parent, from)));
             return Err(Refusal { code: Code::UnknownImport, diagnostic: diagnostic.map(Box::new) });

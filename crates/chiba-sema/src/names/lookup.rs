@@ -46,7 +46,8 @@ impl Lookup<'_, '_> {
     fn among_imports(&self, imported: &Imported, name: &str, want: Want) -> Choice {
         match choose(imported.named.get(name).cloned().unwrap_or_default(), want) {
             Choice::None => {
-                choose(imported.globs.iter().flat_map(|glob| self.visible_members(glob, name)).collect(), want)
+                let globs = if want == Want::Constructor { &imported.globs_with_constructors } else { &imported.globs };
+                choose(globs.iter().flat_map(|glob| self.visible_members(glob, name)).collect(), want)
             }
             choice => choice,
         }

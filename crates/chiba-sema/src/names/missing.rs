@@ -7,6 +7,7 @@ use super::members::{exported_names, members};
 use super::{Lookup, Want};
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::Dialect;
+use crate::reads::View;
 use crate::ty::Head;
 
 /// Names that the prelude will get with the rest of the language.
@@ -42,7 +43,7 @@ impl Lookup<'_, '_> {
     }
 
     fn is_damaged(&self, namespace: &str) -> bool {
-        self.reader.contents(namespace).is_some_and(|contents| contents.integrity == Integrity::Damaged)
+        self.reader.contents(namespace).is_some_and(View::is_damaged)
     }
 
     pub(super) fn report_unknown(&self, ident: &Ident, want: Want, mut candidates: Vec<Name>, problems: &mut Problems) {

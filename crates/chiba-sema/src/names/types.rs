@@ -198,7 +198,7 @@ impl TypeReader<'_, '_> {
             expansion.is_cyclic |= depth == 0;
             return Ty::Error;
         }
-        let Some(scope) = self.lookup.reader.scope_of_type(id) else { return Ty::Error };
+        let Some(scope) = self.lookup.reader.scope_of_alias(id) else { return Ty::Error };
         let generics: Vec<Name> = header.generics.iter().map(|generic| generic.name.name.clone()).collect();
         let lookup = Lookup { reader: self.lookup.reader, scope, block_imports: &[] };
         // The alias reports its own problems.

@@ -20,8 +20,10 @@ use crate::report::Phase;
 
 #[derive(Default)]
 pub(crate) struct Namespaces {
-    /// One that has lost all its files stays here, out of its bucket.
+    /// One that has lost all its files stays here, out of its bucket, until it has been checked.
     by_name: BTreeMap<Name, Namespace>,
+    /// Salsa never frees an input, so those of former namespaces take new names.
+    spare: Vec<Namespace>,
     states: FxHashMap<Namespace, State>,
     graph_is_stale: bool,
     with_diagnostics: FxHashSet<Namespace>,
@@ -63,18 +65,28 @@ impl Namespaces {
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        let own = self.with_diagnostics.iter().flat_map(|namespace| &self.states[namespace].summary.diagnostics);
-        own.chain(&self.start_diagnostics)
+        self.diagnostics_of(self.with_diagnostics.iter().copied())
+    }
+
+    /// With those about the entry and the order of statics, which belong to no one namespace.
+    pub fn diagnostics_of(&self, namespaces: impl Iterator<Item = Namespace>) -> impl Iterator<Item = &Diagnostic> {
+        namespaces.flat_map(|namespace| &self.states[&namespace].summary.diagnostics).chain(&self.start_diagnostics)
     }
 
     pub fn apply(&mut self, db: &mut Database, mut contributions: Vec<Contribution>, dirty: &mut Dirty) {
         contributions.sort_by(|a, b| a.namespace.cmp(&b.namespace));
         for changes in contributions.chunk_by(|a, b| a.namespace == b.namespace) {
             let name = &changes[0].namespace;
-            let make = || Namespace::new(db, name.clone(), Vec::new(), Arc::default());
-            let namespace = *self.by_name.entry(name.clone()).or_insert_with(make);
+            let namespace = *self.by_name.entry(name.clone()).or_insert_with(|| match self.spare.pop() {
+                Some(spare) => {
+                    spare.set_name(db).to(name.clone());
+                    spare
+                }
+                None => Namespace::new(db, name.clone(), Vec::new(), Arc::default()),
+            });
             self.states.entry(namespace).or_default();
-            dirty.namespaces.insert(namespace);
+            dirty.unresolved.insert(namespace);
+            dirty.edited.insert(namespace);
             if changes.iter().any(|contribution| contribution.change != Change::Edited) {
                 self.change_files(db, namespace, changes, dirty);
             }
@@ -100,21 +112,41 @@ impl Namespaces {
         }
     }
 
-    /// Checks the dirty namespaces and all that they turn out to affect, and marks the units that read them.
-    pub fn check(&mut self, db: &mut Database, dirty: &mut Dirty) -> RootChanges {
-        // Inference relies on the condensed graph, so no type is asked for until every name has settled.
-        in_waves(dirty, |wave, dirty| self.resolve(db, &wave, dirty));
+    /// Brings all names and the graph up to date. Inference relies on the graph, so no type is asked for before this.
+    pub fn resolve_all(&mut self, db: &mut Database, dirty: &mut Dirty) {
+        in_waves(dirty, |dirty| &dirty.unresolved, |wave, dirty| self.resolve(db, &wave, dirty));
+        dirty.unchecked.extend(dirty.unresolved.drain());
         if self.graph_is_stale {
             self.condense(db, dirty);
         }
-        in_waves(dirty, |wave, dirty| self.infer(db, wave, dirty));
+    }
 
+    /// Checks the unchecked namespaces and all that they turn out to affect, and marks the units that read them.
+    pub fn check_all(&mut self, db: &mut Database, dirty: &mut Dirty) -> RootChanges {
+        in_waves(dirty, |dirty| &dirty.unchecked, |wave, dirty| self.infer(db, wave, dirty));
         // A static's dependencies are read from bodies, and nothing else is read from those who read bodies.
-        let checked: Vec<Namespace> = dirty.namespaces.iter().copied().collect();
+        let checked: Vec<Namespace> = dirty.unchecked.iter().copied().collect();
         checked.into_iter().for_each(|namespace| dirty.add_readers(db, Subject::Bodies(namespace), Concerned::All));
-        let roots = self.summarise(db, dirty.namespaces.iter().copied().collect());
-        dirty.namespaces.clear();
+        let roots = self.summarise(db, dirty.unchecked.iter().copied().collect());
+        for gone in dirty.unchecked.drain().filter(|namespace| namespace.files(db).is_empty()) {
+            // A spare one may be revisited for what it once read.
+            if self.by_name.get(gone.name(db)) == Some(&gone) {
+                self.by_name.remove(gone.name(db));
+                self.with_start.remove(gone.name(db));
+                self.spare.push(gone);
+            }
+        }
+        dirty.edited.clear();
         roots
+    }
+
+    /// Checks the edited namespaces alone. They stay unchecked, for [`Self::check_all`] to find whom they affect.
+    pub fn check_edited(&mut self, db: &mut Database, dirty: &mut Dirty) -> (Vec<Namespace>, RootChanges) {
+        let edited: Vec<Namespace> = dirty.edited.iter().copied().collect();
+        self.infer(db, edited.clone(), dirty);
+        let roots = self.summarise(db, edited.clone());
+        dirty.edited.clear();
+        (edited, roots)
     }
 
     fn state(&mut self, namespace: Namespace) -> &mut State {
@@ -157,7 +189,7 @@ impl Namespaces {
                 self.state(namespace).height = height;
                 if *namespace.cycle(db) != cycle {
                     namespace.set_cycle(db).to(cycle.clone());
-                    dirty.namespaces.insert(namespace);
+                    dirty.unchecked.insert(namespace);
                 }
             }
         }
@@ -168,7 +200,7 @@ impl Namespaces {
         // An edit anywhere in an import cycle may change the SCCs of all of it.
         let leaders: FxHashSet<Namespace> =
             wave.iter().filter_map(|namespace| namespace.cycle(db).first().copied()).collect();
-        dirty.namespaces.extend(leaders.iter().flat_map(|leader| leader.cycle(db).iter()));
+        dirty.unchecked.extend(leaders.iter().flat_map(|leader| leader.cycle(db).iter()));
 
         wave.sort_by_key(|namespace| self.states[namespace].height);
         let items = items_of(db, &wave);
@@ -265,11 +297,15 @@ impl Namespaces {
     }
 }
 
-/// Visits each dirty namespace once, those that become dirty on the way too.
-fn in_waves(dirty: &mut Dirty, mut visit: impl FnMut(Vec<Namespace>, &mut Dirty)) {
+/// Visits each namespace of one of the sets once, those that join it on the way too.
+fn in_waves(
+    dirty: &mut Dirty,
+    set: fn(&Dirty) -> &FxHashSet<Namespace>,
+    mut visit: impl FnMut(Vec<Namespace>, &mut Dirty),
+) {
     let mut visited = FxHashSet::default();
-    while visited.len() < dirty.namespaces.len() {
-        let wave = dirty.namespaces.iter().copied().filter(|&namespace| visited.insert(namespace)).collect();
+    while visited.len() < set(dirty).len() {
+        let wave = set(dirty).iter().copied().filter(|&namespace| visited.insert(namespace)).collect();
         visit(wave, dirty);
     }
 }

@@ -62,7 +62,7 @@ impl Namespaces {
             *self.state(namespace) = State { edges, declared, inferred, ..State::default() };
             match summary.and_then(|bytes| postcard::from_bytes(&bytes).ok()) {
                 Some(summary) => summaries.push((namespace, summary)),
-                None => _ = dirty.namespaces.insert(namespace),
+                None => _ = dirty.unresolved.insert(namespace),
             }
             namespaces.push(namespace);
         }
