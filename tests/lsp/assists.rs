@@ -29,7 +29,6 @@ fn unfinished_code_gets_completions_and_signatures() {
         "detail": "def Point.move(self, 🥲: i64, by: i64): i64",
         "documentation": { "kind": "markdown", "value": "Moves it." },
         "sortText": "0000",
-        "filterText": "move",
         "textEdit": { "range": range([1, 11, 1, 12]), "newText": "move" },
     });
     assert_eq!(list, json!({ "isIncomplete": false, "items": [expected] }));

@@ -46,7 +46,8 @@ impl Mended {
 
     /// Checks the definition that holds the byte at `offset`.
     pub fn draft<'a>(&self, view: &View<'a>, file: SourceFile, offset: u32) -> Option<Draft<'a>> {
-        let (surface, path) = (self.tree.surface(&self.text), self.tree.nodes_at(offset).collect::<Vec<_>>());
+        let (surface, path) =
+            (self.tree.surface_at(&self.text, offset), self.tree.nodes_at(offset).collect::<Vec<_>>());
         let name_of = |node: &Node<'_>| node.child(N::Name).map(Node::span);
         let inline = path.iter().rev().find(|node| node.kind() == N::Namespace).and_then(name_of);
         let mut regions = surface.regions.iter();

@@ -128,9 +128,9 @@ impl Context<'_, '_> {
         let (client, Workspace { documents, library, projects, .. }) = (self.client, &mut *self.workspace);
         let Some(project) = projects.get_mut(project) else { return Ok(None) };
         let (names, Some(root)) = (&project.names, project.roots.get_mut(root)) else { return Ok(None) };
-        let (documents, library) = (&*documents, &*library);
+        let (documents, library, session) = (&*documents, &*library, &mut root.checker.session);
         let ask = |view: &View<'_>| ask(&Program { view, client, names, documents, library, places: Mutex::default() });
-        let answer = self.cancellations.during(root.session.canceller(), || root.session.inspect(ask));
+        let answer = self.cancellations.during(session.canceller(), || session.inspect(ask));
         answer.map(Some).map_err(|_| error(ErrorCode::RequestCanceled, "the request was cancelled"))
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, Read, Write};
 
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response, ResponseError};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 const LENGTH_HEADER: &str = "content-length:";
@@ -109,8 +110,15 @@ impl Output {
         self.send(Response { id, response_result });
     }
 
+    pub fn respond_with(&mut self, id: &RequestId, result: &RawValue) {
+        self.send_body(&format!(r#"{{"jsonrpc":"2.0","id":{},"result":{result}}}"#, json!(id)));
+    }
+
     pub fn refuse(&mut self, id: &Value, error: &ResponseError) {
-        let body = json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string();
+        self.send_body(&json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string());
+    }
+
+    fn send_body(&mut self, body: &str) {
         _ = write!(self.sink, "Content-Length: {}\r\n\r\n{body}", body.len()).and_then(|()| self.sink.flush());
     }
 

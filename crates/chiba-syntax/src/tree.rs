@@ -47,7 +47,12 @@ impl Parse {
 
     /// The file's meaning without its layout. `text` is the text that was parsed.
     pub fn surface(&self, text: &str) -> surface::File {
-        lower::file(self.root(), text)
+        lower::file(self.root(), text, None)
+    }
+
+    /// Like [`Self::surface`], with only the item that holds the byte at `offset`.
+    pub fn surface_at(&self, text: &str, offset: u32) -> surface::File {
+        lower::file(self.root(), text, Some(offset))
     }
 
     /// Joins each group of `def`s into one function. A group lists the spans of their names.

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use chiba_ide::{Completion, Extent, OfferKind};
-use lsp_types::{CompletionItemKind, TextDocumentPositionParams};
+use lsp_types::{CompletionItemKind, TextDocumentPositionParams, TextEdit};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::client::Client;
@@ -11,27 +12,43 @@ use crate::context::Context;
 use crate::lines::Encoding;
 use crate::transport::Reply;
 
-pub fn complete(context: &mut Context<'_, '_>, at: TextDocumentPositionParams) -> Reply<Option<Value>> {
+/// A list is long, and building it as a [`Value`] would take longer than finding it.
+#[derive(Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct List {
+    is_incomplete: bool,
+    items: Vec<Item>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Item {
+    label: String,
+    kind: CompletionItemKind,
+    detail: String,
+    sort_text: String,
+    text_edit: TextEdit,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    documentation: Option<Value>,
+}
+
+pub fn complete(context: &mut Context<'_, '_>, at: TextDocumentPositionParams) -> Reply<Option<List>> {
     let list = context.in_document(&at.text_document.uri, |document| {
         let found = chiba_ide::completions(document.program.view, document.file, document.lines.offset(at.position))?;
         let range = document.lines.range(&found.range);
         let format = docs_format(document.program.client, "completion/completionItem");
-        let item = |(index, Completion { label, text, kind, detail, docs })| {
-            let mut item = json!({
-                "label": label,
-                "kind": item_kind(kind),
-                "detail": detail,
-                "sortText": format!("{index:04}"),
-                "filterText": label,
-                "textEdit": { "range": range, "newText": text },
-            });
-            add_docs(&mut item, docs, format);
-            item
+        let item = |(index, Completion { label, text, kind, detail, docs })| Item {
+            label,
+            kind: item_kind(kind),
+            detail,
+            sort_text: format!("{index:04}"),
+            text_edit: TextEdit { range, new_text: text },
+            documentation: docs.map(|docs| format.wrap(docs)),
         };
-        let items: Vec<Value> = found.items.into_iter().enumerate().map(item).collect();
-        Some(json!({ "isIncomplete": found.extent == Extent::Incomplete, "items": items }))
+        let items = found.items.into_iter().enumerate().map(item).collect();
+        Some(List { is_incomplete: found.extent == Extent::Incomplete, items })
     })?;
-    Ok(list.map(|list| list.unwrap_or_else(|| json!({ "isIncomplete": false, "items": [] }))))
+    Ok(list.map(Option::unwrap_or_default))
 }
 
 fn item_kind(kind: OfferKind) -> CompletionItemKind {
@@ -67,7 +84,9 @@ pub fn signature_help(context: &mut Context<'_, '_>, at: TextDocumentPositionPar
     };
     let parameters: Vec<Value> = help.params.iter().map(parameter).collect();
     let mut signature = json!({ "label": help.label, "parameters": parameters, "activeParameter": help.active });
-    add_docs(&mut signature, help.docs, docs_format(client, SIGNATURE));
+    if let Some(docs) = help.docs {
+        signature["documentation"] = docs_format(client, SIGNATURE).wrap(docs);
+    }
     Ok(Some(json!({ "signatures": [signature], "activeSignature": 0, "activeParameter": help.active })))
 }
 
@@ -86,10 +105,11 @@ fn docs_format(client: &Client, feature: &str) -> DocsFormat {
     }
 }
 
-fn add_docs(owner: &mut Value, docs: Option<String>, format: DocsFormat) {
-    let Some(docs) = docs else { return };
-    owner["documentation"] = match format {
-        DocsFormat::Markdown => json!({ "kind": "markdown", "value": docs }),
-        DocsFormat::Plain => docs.into(),
-    };
+impl DocsFormat {
+    fn wrap(self, docs: String) -> Value {
+        match self {
+            Self::Markdown => json!({ "kind": "markdown", "value": docs }),
+            Self::Plain => docs.into(),
+        }
+    }
 }

@@ -14,6 +14,7 @@ use std::time::Instant;
 use lsp_server::ErrorCode;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use crate::client::Client;
@@ -68,7 +69,7 @@ pub fn dispatch(context: &mut Context<'_, '_>, method: &str, params: Value, resp
 }
 
 pub enum Answer {
-    Now(Value),
+    Now(Box<RawValue>),
     /// It will come through the [`Responder`]. With a time, the value is the answer if none has come by then.
     Later(Option<(Instant, Value)>),
 }
@@ -99,5 +100,5 @@ fn parse<P: DeserializeOwned>(params: Value) -> Reply<P> {
 
 /// For a handler that answers at once: `now(hover::hover(context, parse(params)?)?)`.
 fn now(result: impl Serialize) -> Reply<Answer> {
-    serde_json::to_value(result).map(Answer::Now).map_err(|fault| error(ErrorCode::InternalError, fault.to_string()))
+    to_raw_value(&result).map(Answer::Now).map_err(|fault| error(ErrorCode::InternalError, fault.to_string()))
 }

@@ -18,7 +18,7 @@ use crate::host::Host;
 use crate::publisher::Publisher;
 use crate::requests::{self, Answer, Responder};
 use crate::transport::{Incoming, Output, error};
-use crate::workspace::{Scout, Services, Workspace};
+use crate::workspace::{Scout, Services, Stage, Workspace};
 
 const ERROR: u8 = 1;
 const WARNING: u8 = 2;
@@ -84,17 +84,21 @@ impl<'a> Server<'a> {
         }
     }
 
-    /// Does all that is left to do, and then waits.
+    /// Does some of what is left to do, or else waits. A request thus never waits for diagnostics.
     fn idle(&mut self) -> Event {
         self.guarded(Self::settle);
-        // The edited files' diagnostics go out first.
-        if let Some(root) = self.workspace.partly_checked_root().filter(|_| !self.is_publication_due) {
-            let result =
-                self.inbox.cancellations.until_next_message(root.session.canceller(), || root.check_the_rest());
-            self.is_publication_due = result.is_ok();
+        // The edited files' diagnostics go out before the others are sought.
+        let stage =
+            if self.has_unchecked_edits() || self.is_publication_due { Stage::EditedFiles } else { Stage::TheRest };
+        if let Some(checker) = self.workspace.checker_at(stage) {
+            self.inbox.cancellations.until_next_message(checker.session.canceller(), || checker.advance());
             return Event::Wake;
         }
         self.inbox.wait(self.next_deadline())
+    }
+
+    fn has_unchecked_edits(&self) -> bool {
+        self.workspace.roots().any(|root| root.checker.stage() == Some(Stage::EditedFiles))
     }
 
     pub fn finish(mut self) {
@@ -144,7 +148,7 @@ impl<'a> Server<'a> {
         cancellations.end(&id);
         match answer {
             Ok(Answer::Later(fallback)) => _ = self.waiting.insert(self.tickets, Waiting { id, fallback }),
-            Ok(Answer::Now(value)) => self.output.respond(id, Ok(value)),
+            Ok(Answer::Now(result)) => self.output.respond_with(&id, &result),
             Err(error) => self.output.respond(id, Err(error)),
         }
     }
@@ -156,7 +160,7 @@ impl<'a> Server<'a> {
         if news.has_reloaded && !self.has_told_of_skipping {
             self.tell_of_skipping();
         }
-        if self.workspace.awaited_until().is_none() {
+        if self.workspace.awaited_until().is_none() && !self.has_unchecked_edits() {
             if mem::take(&mut self.is_publication_due) {
                 self.publisher.publish(&self.workspace, self.output);
             }
@@ -174,6 +178,9 @@ impl<'a> Server<'a> {
     fn publish_last_edits(&mut self) {
         if !self.publisher.due.is_empty() {
             self.workspace.settle(&mut || {});
+            while let Some(checker) = self.workspace.checker_at(Stage::EditedFiles) {
+                checker.advance();
+            }
             self.publisher.publish(&self.workspace, self.output);
         }
     }

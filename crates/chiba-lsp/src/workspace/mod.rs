@@ -1,6 +1,7 @@
 //! The projects that the open folders and documents belong to.
 
 mod background;
+mod checker;
 mod discovery;
 mod lasting;
 mod project;
@@ -16,6 +17,8 @@ use lsp_types::Uri;
 
 #[cfg(test)]
 pub use self::background::new_session;
+use self::checker::Checker;
+pub use self::checker::Stage;
 pub use self::discovery::Scout;
 pub use self::project::{Names, Project};
 pub use self::root::{Plugins, Root};
@@ -103,7 +106,7 @@ impl<'a> Workspace<'a> {
         self.is_unsettled |= discovery::is_manifest(path) || !path.is_file();
     }
 
-    /// Brings every project's names up to date, and the types of its edited files. It calls `on_load` before it reads a new one.
+    /// Passes every change on to the roots, and takes in what they found. It calls `on_load` before it reads a new one.
     pub fn settle(&mut self, on_load: &mut dyn FnMut()) -> News {
         self.scout.take_news().iter().for_each(|path| self.search(path));
         let (mut news, had_plugins) = (News::default(), self.roots().any(|root| root.plugins != Plugins::None));
@@ -197,8 +200,9 @@ impl<'a> Workspace<'a> {
         self.projects.values().flat_map(|project| project.roots.values())
     }
 
-    pub fn partly_checked_root(&mut self) -> Option<&mut Root> {
-        self.projects.values_mut().flat_map(|project| project.roots.values_mut()).find(|root| !root.is_checked_whole())
+    pub fn checker_at(&mut self, stage: Stage) -> Option<&mut Checker> {
+        let roots = self.projects.values_mut().flat_map(|project| project.roots.values_mut());
+        roots.map(|root| &mut root.checker).find(|checker| checker.stage() == Some(stage))
     }
 
     /// Until when a publication is to wait for plugins, if that time is still to come.

@@ -170,19 +170,20 @@ impl Project {
         self.open.get(key).cloned().or_else(|| self.loader.as_ref()?.claim(key.path()?))
     }
 
-    /// Checks what has changed, and says whether there was anything. A member that turns out to be a program becomes
+    /// Starts on what has changed, and says whether a check has ended. A member that turns out to be a program becomes
     /// a root, since other roots leave out its `main`.
     pub fn check(&mut self, services: &Services<'_>, documents: &Documents) -> bool {
-        let has_changed = self.roots.values_mut().fold(false, |any, root| root.check() | any);
+        self.roots.values_mut().for_each(Root::start);
+        let has_changed = self.roots.values_mut().fold(false, |any, root| root.checker.take_news() | any);
         if has_changed && self.members.len() > 1 {
-            let programs = self.roots.values().flat_map(|root| root.session.packages_with_entry());
+            let programs = self.roots.values().flat_map(|root| root.checker.session.packages_with_entry());
             let programs = programs.map(|name| name.to_string()).filter(|name| self.members.contains_key(name));
             let wanted: BTreeSet<String> = programs.chain(self.tops.iter().cloned()).collect();
             self.roots.retain(|name, _| wanted.contains(name));
             for name in wanted {
                 if !self.roots.contains_key(&name) && !self.unplanned.contains_key(&name) {
                     self.plan(&name, services, documents);
-                    self.roots.get_mut(&name).map(Root::check);
+                    self.roots.get_mut(&name).map(Root::start);
                 }
             }
         }

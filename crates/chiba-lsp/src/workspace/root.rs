@@ -6,26 +6,25 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, mem};
 
-use chiba_pipeline::{Cancelled, Config, Diagnostic, Goal, PackageName, Session};
-use rustc_hash::{FxHashMap, FxHashSet};
+use chiba_pipeline::{Config, Diagnostic, PackageName};
+use rustc_hash::FxHashMap;
 
-use super::background::{Background, Question, Start, Update, new_session};
+use super::background::{Background, Question, Start, Update};
+use super::checker::Checker;
 use super::lasting::Lasting;
 use crate::documents::is_same_text;
 use crate::host::{Bell, Plan, SourceName};
-use crate::server::panics;
 
 /// How long an edit's type errors wait for the plugins, so that both go out together. They do not wait for plugins
 /// that took longer the last time.
 const PATIENCE: Duration = Duration::from_millis(50);
 /// The same after a new configuration, when every unit may have to be lowered.
 const PATIENCE_AT_FIRST: Duration = Duration::from_millis(250);
-/// A program of up to this many bytes is checked whole after each edit, which takes no longer than one large file.
+/// A program of up to this many bytes is checked at once and whole, which takes no longer than one large file.
 const SMALL_PROGRAM: usize = 32 << 10;
 
 pub struct Root {
-    /// It checks names and types, and never calls a plugin.
-    pub session: Session,
+    pub checker: Checker,
     background: Background,
     pub plugins: Plugins,
     pub lens_titles: LensTitles,
@@ -38,16 +37,7 @@ pub struct Root {
     /// What the background is working on.
     lowering: Option<Lowering>,
     was_quick: bool,
-    checked: Vec<Diagnostic>,
-    coverage: Coverage,
     lowered: Lasting,
-}
-
-/// Which of [`Root::checked`] are up to date.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Coverage {
-    EditedFiles,
-    All,
 }
 
 /// The slowest kind in any chain.
@@ -85,10 +75,10 @@ impl Root {
     pub fn new(jobs: NonZeroUsize, bell: Bell) -> io::Result<Self> {
         // One core is left for the keystrokes.
         let background = Background::start(NonZeroUsize::new(jobs.get() - 1).unwrap_or(jobs), bell)?;
-        let (session, plugins, revision, was_quick) = (new_session(jobs)?.for_types_alone(), Plugins::None, 0, true);
-        let (lens_titles, plan, files, bytes, updates, lowering, checked, lowered) = Default::default();
+        let (checker, plugins, revision, was_quick) = (Checker::new(jobs)?, Plugins::None, 0, true);
+        let (lens_titles, plan, files, bytes, updates, lowering, lowered) = Default::default();
         Ok(Self {
-            session,
+            checker,
             background,
             plugins,
             lens_titles,
@@ -99,8 +89,6 @@ impl Root {
             revision,
             lowering,
             was_quick,
-            checked,
-            coverage: Coverage::All,
             lowered,
         })
     }
@@ -147,7 +135,7 @@ impl Root {
     }
 
     fn update(&mut self, update: Update) {
-        update.clone().apply(&mut self.session);
+        update.clone().apply(&mut self.checker.session);
         self.updates.push(update);
     }
 
@@ -160,56 +148,24 @@ impl Root {
         self.files.get(name).map(|(owner, _)| owner.as_ref())
     }
 
-    /// Checks what has changed, and sets the background going. Says whether there was anything.
-    pub fn check(&mut self) -> bool {
+    /// Sets the checker and the background going on what has changed.
+    pub fn start(&mut self) {
         if self.updates.is_empty() {
-            return false;
+            return;
         }
         let updates = mem::take(&mut self.updates);
         let is_configured = updates.iter().any(|update| matches!(update, Update::Configure(_)));
-        let edited: Option<FxHashSet<Arc<str>>> = updates.iter().map(Update::edited_file).collect();
-        self.revision += 1;
-        let is_awaited = self.plugins != Plugins::None && self.was_quick;
-        let start = if self.plugins == Plugins::None { Start::AfterPause } else { Start::AtOnce };
-        // The background competes for the cores, so it starts first only if the publication is to wait for it.
-        if is_awaited && !is_configured {
-            self.background.lower(updates, self.revision, start);
-            self.check_types(edited);
-        } else {
-            self.check_types(edited);
-            self.background.lower(updates, self.revision, start);
+        match updates.iter().map(Update::edited_file).collect() {
+            Some(edited) if self.bytes > SMALL_PROGRAM => self.checker.put_off(edited),
+            _ => self.checker.check_whole(),
         }
+        self.revision += 1;
+        let start = if self.plugins == Plugins::None { Start::AfterPause } else { Start::AtOnce };
+        self.background.lower(updates, self.revision, start);
+        let is_awaited = self.plugins != Plugins::None && self.was_quick;
         let deadline = Instant::now() + if is_configured { PATIENCE_AT_FIRST } else { PATIENCE };
         // Steady typing must not put off the publication for ever.
         self.lowering.get_or_insert(Lowering { deadline, is_awaited });
-        true
-    }
-
-    /// If files have only been `edited`, the others keep their diagnostics until [`Self::check_the_rest`].
-    fn check_types(&mut self, edited: Option<FxHashSet<Arc<str>>>) {
-        if let Some(edited) = edited.filter(|_| self.bytes > SMALL_PROGRAM)
-            && let Ok(Ok(found)) = panics::catch(|| self.session.check_edits())
-        {
-            let is_edited = |it: &Diagnostic| it.labels.first().is_some_and(|label| edited.contains(&label.file));
-            self.checked.retain(|it| !is_edited(it));
-            self.checked.extend(found.into_iter().filter(is_edited));
-            self.coverage = Coverage::EditedFiles;
-        } else {
-            self.checked = panics::catch(|| self.session.build(Goal::Types)).unwrap_or_else(|it| vec![it.diagnostic()]);
-            self.coverage = Coverage::All;
-        }
-    }
-
-    pub fn is_checked_whole(&self) -> bool {
-        self.coverage == Coverage::All
-    }
-
-    /// Checks the files that the last edits may affect. The session's canceller stops it.
-    pub fn check_the_rest(&mut self) -> Result<(), Cancelled> {
-        let found = panics::catch(|| self.session.try_build(Goal::Types));
-        self.checked = found.unwrap_or_else(|panic| Ok(vec![panic.diagnostic()]))?;
-        self.coverage = Coverage::All;
-        Ok(())
     }
 
     /// Takes in what the background has found, and says whether there was anything.
@@ -236,7 +192,7 @@ impl Root {
     }
 
     pub fn diagnostics(&self) -> impl Iterator<Item = &Diagnostic> {
-        self.checked.iter().chain(&self.lowered.0)
+        self.checker.diagnostics().iter().chain(&self.lowered.0)
     }
 }
 

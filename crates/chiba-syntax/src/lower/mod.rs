@@ -17,8 +17,8 @@ pub(crate) use self::clauses::clauses;
 use crate::surface::{Expr, ExprId, File, Ident, Integrity, Name, NodeId, Pat, PatId, Region, Site, SourceMap};
 use crate::{Node, NodeKind as N, Span, TokenKind as T};
 
-pub(crate) fn file(root: Node<'_>, text: &str) -> File {
-    let mut lowering = FileLowering { file: File::default(), items: Lowering::new(text), regions: Vec::new() };
+pub(crate) fn file(root: Node<'_>, text: &str, only_at: Option<u32>) -> File {
+    let mut lowering = FileLowering { file: File::default(), items: Lowering::new(text), regions: Vec::new(), only_at };
     let header = root.child(N::NamespaceHeader);
     let (namespace, span) =
         header.and_then(|header| namespace_name(header, text)).unwrap_or(("main".into(), Span::default()));
@@ -43,6 +43,8 @@ struct FileLowering<'a> {
     items: Lowering<'a>,
     /// The sites of each region's attributes and imports.
     regions: Vec<Lowering<'a>>,
+    /// Items that do not hold this byte are left out.
+    only_at: Option<u32>,
 }
 
 impl FileLowering<'_> {
@@ -68,6 +70,7 @@ impl FileLowering<'_> {
                 {
                     names = Integrity::Whole;
                 }
+                _ if self.only_at.is_some_and(|offset| !node.span().range().contains(&(offset as usize))) => continue,
                 _ => {
                     let entry = self.items.item(node);
                     names = if entry.is_some() { Integrity::Whole } else { Integrity::Damaged };
