@@ -142,8 +142,10 @@ impl Namespaces {
 
     /// Checks the edited namespaces alone. They stay unchecked, for [`Self::check_all`] to find whom they affect.
     pub fn check_edited(&mut self, db: &mut Database, dirty: &mut Dirty) -> (Vec<Namespace>, RootChanges) {
-        let edited: Vec<Namespace> = dirty.edited.iter().copied().collect();
-        self.infer(db, edited.clone(), dirty);
+        let mut edited: Vec<Namespace> = dirty.edited.iter().copied().collect();
+        edited.sort_by_key(|namespace| self.states[namespace].height);
+        let items = infer_items(db, &edited);
+        workers::map(db, &items, |db, &item| chiba_sema::check_item(db, item));
         let roots = self.summarise(db, edited.clone());
         dirty.edited.clear();
         (edited, roots)
@@ -203,9 +205,7 @@ impl Namespaces {
         dirty.unchecked.extend(leaders.iter().flat_map(|leader| leader.cycle(db).iter()));
 
         wave.sort_by_key(|namespace| self.states[namespace].height);
-        let items = items_of(db, &wave);
-        workers::map(db, &wave, |db, &namespace| chiba_sema::infer_bottom_up(db, namespace));
-        workers::map_in_phase(db, Phase::Checking, &items, |db, &item| chiba_sema::infer_item(db, item));
+        let items = infer_items(db, &wave);
         let stamps = workers::map(db, &wave, |db, &namespace| {
             chiba_sema::find_sccs(db, namespace);
             chiba_sema::inferred_stamp(db, namespace).clone()
@@ -308,6 +308,13 @@ fn in_waves(
         let wave = set(dirty).iter().copied().filter(|&namespace| visited.insert(namespace)).collect();
         visit(wave, dirty);
     }
+}
+
+fn infer_items<'db>(db: &'db Database, lowest_first: &[Namespace]) -> Vec<Item<'db>> {
+    let items = items_of(db, lowest_first);
+    workers::map(db, lowest_first, |db, &namespace| chiba_sema::infer_bottom_up(db, namespace));
+    workers::map_in_phase(db, Phase::Checking, &items, |db, &item| chiba_sema::infer_item(db, item));
+    items
 }
 
 fn items_of<'db>(db: &'db Database, namespaces: &[Namespace]) -> Vec<Item<'db>> {
