@@ -2,6 +2,7 @@
 //!
 //! `queries` says how each step follows from the one before. `driver` decides which of them to ask after a change.
 
+mod artifact_text;
 mod cancel;
 mod config;
 mod database;
@@ -15,11 +16,11 @@ mod view;
 pub use cancel::{Cancelled, Canceller};
 pub use chiba_digest::Digest;
 pub use config::{Allocator, ChainEntry, Chains, Config, Lowering, Optimization, PackageConfig, PackageName};
-pub use driver::lowerings::{ChainStep, Detail, UnitLowering};
+pub use driver::journeys::{ChainStep, Journey, Journeys, SccId, ShownArtifact, Text};
 pub use queries::in_plugin;
 pub use report::{
-    ArtifactChange, Diagnostic, FailedCall, Goal, Label, Layer, Linked, Observer, OutcomeKind, Phase, PluginArtifact,
-    PluginBlame, Scc, Severity, Step, StepKind,
+    ArtifactChange, Diagnostic, FailedCall, Goal, Home, Label, Layer, Linked, Observer, OutcomeKind, Phase,
+    PluginArtifact, PluginBlame, Scc, Severity, Step, StepKind,
 };
 pub use session::Session;
 pub use timing::{Span, Work};

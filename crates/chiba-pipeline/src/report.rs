@@ -75,6 +75,17 @@ pub struct FailedCall {
 /// member of host code ends in `@` and the plugin's name.
 pub type Scc = Arc<[Symbol]>;
 
+/// Where an SCC's source is.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Home {
+    Root,
+    Member(PackageName),
+    /// A package outside the workspace, or the sources that a plugin ships.
+    Dependency(PackageName),
+    /// The prelude, or none: the compiler generates it.
+    Compiler,
+}
+
 /// A step that really ran.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Step {

@@ -9,8 +9,8 @@ use chiba_cache::Store;
 use crate::cancel::{Cancelled, Canceller};
 use crate::config::{Config, PackageName};
 use crate::database::{Database, Db};
+use crate::driver::journeys::Journeys;
 use crate::driver::link::{Destination, Linker};
-use crate::driver::lowerings::{Detail, UnitLowering, lowerings};
 use crate::driver::state::State;
 use crate::driver::{diagnostics, emit};
 use crate::report::{ArtifactChange, Diagnostic, Goal, Layer, Linked, Observer, PluginArtifact};
@@ -172,9 +172,9 @@ impl Session {
         self.in_pool(|state| emit::emit(&state.db, &state.units, layer, def, after))
     }
 
-    /// The live units of each definition, as of the last build, which reached [`Goal::Check`] and may have had errors.
-    pub fn lowerings(&mut self, definitions: &[&str], detail: Detail) -> Vec<Vec<UnitLowering>> {
-        self.in_pool(|state| lowerings(&state.db, &state.units, definitions, detail))
+    /// Asks how the SCCs of the last build were lowered.
+    pub fn journeys<R: Send>(&mut self, ask: impl FnOnce(&Journeys<'_>) -> R + Send) -> R {
+        self.in_pool(|state| ask(&Journeys { db: &state.db, units: &state.units }))
     }
 
     fn in_pool<R: Send>(&mut self, work: impl FnOnce(&mut State) -> R + Send) -> R {

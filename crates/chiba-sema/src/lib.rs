@@ -36,7 +36,7 @@ pub use db::{Bucket, Db, Namespace, Package, Settings, SourceFile, Standing, Uni
 pub use diagnostic::{Code, Diagnostic, Place, Severity};
 pub use files::{declared_namespaces, declares_entry, file_diagnostics, syntax_diagnostics};
 pub use graph::{components, find_sccs, infer_bottom_up, namespace_edges};
-pub use items::{Item, ItemId, definitions_in, is_from_prelude, items_of, locate, place_of};
+pub use items::{Item, ItemId, definitions_in, extent_of, is_from_prelude, items_of, locate, place_of};
 pub use reads::{Owner, Reader, Subject};
 pub use stamps::{Concerned, Keys, Stamp, declared_stamp, inferred_stamp};
 pub use summaries::{EntryCandidate, StaticInfo, Summary, summary};

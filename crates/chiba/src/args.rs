@@ -10,6 +10,9 @@ use chiba_pipeline::Goal;
 use clap::error::ErrorKind;
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
 
+use crate::commands::{Emit, Replay};
+use crate::explain::Explain;
+use crate::snapshot::Snapshot;
 use crate::status::Status;
 
 pub const RUN_MODULE: &str = "run-module";
@@ -44,6 +47,10 @@ pub enum Command {
     Clean(Input),
     /// Print one layer of the program
     Emit(Emit),
+    /// Show each SCC's way through the plugins
+    Explain(Explain),
+    /// Compare the lowering with the package's snapshots/ folder
+    Snapshot(Snapshot),
     /// List, make or debug plugins
     #[command(subcommand)]
     Plugin(PluginCommand),
@@ -70,10 +77,7 @@ pub enum PluginCommand {
     /// Make a plugin that works
     New(NewPlugin),
     /// Make a call in which a plugin failed again
-    Replay {
-        /// A file that a build saved under failures/
-        file: PathBuf,
-    },
+    Replay(Replay),
 }
 
 #[derive(Debug, Args)]
@@ -135,27 +139,6 @@ pub enum Task {
 pub struct Input {
     /// A .chiba file, a package or a workspace [default: the nearest manifest at or above this folder]
     pub path: Option<PathBuf>,
-}
-
-#[derive(Debug, Args)]
-pub struct Emit {
-    pub layer: EmitLayer,
-    #[command(flatten)]
-    pub input: Input,
-    /// Only the SCCs of this definition, such as a.b.f
-    #[arg(long, value_name = "DEFINITION")]
-    pub def: Option<String>,
-    /// The IR as it stands after this plugin
-    #[arg(long, value_name = "PLUGIN")]
-    pub after: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum EmitLayer {
-    Syntax,
-    Cir,
-    Bir,
-    Lir,
 }
 
 #[derive(Debug, Clone, Args)]
@@ -227,9 +210,7 @@ pub fn parse(args: impl Iterator<Item = OsString>) -> Result<Cli, Status> {
 impl Cli {
     fn checked(self) -> Result<Self, clap::Error> {
         let conflict = match &self.command {
-            Command::Emit(emit) if emit.layer == EmitLayer::Syntax && (emit.def.is_some() || emit.after.is_some()) => {
-                "--def and --after apply to cir, bir and lir, not to syntax"
-            }
+            Command::Emit(emit) if let Some(conflict) = emit.conflict() => conflict,
             // Clap misses this conflict when the subcommand stands between the two.
             _ if self.options.release && self.options.profile.is_some() => "give --release or --profile, not both",
             _ => return Ok(self),

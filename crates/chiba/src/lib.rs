@@ -27,6 +27,7 @@ mod commands;
 mod driver;
 mod editor;
 mod engine;
+mod explain;
 mod interrupt;
 mod output;
 mod problem;
@@ -34,8 +35,10 @@ mod program;
 mod project;
 mod report;
 mod shell;
+mod snapshot;
 mod stack;
 mod status;
+pub mod testing;
 mod watch;
 
 use std::ffi::OsString;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use chiba_pipeline::{ChainStep, Detail, OutcomeKind, Session, UnitLowering};
+use chiba_pipeline::{ChainStep, Journey, OutcomeKind, Session, Text};
 use lsp_types::{CodeLensParams, Range, TextDocumentPositionParams, Uri};
 use serde_json::{Value, json};
 
@@ -33,7 +33,7 @@ pub fn lenses(context: &mut Context<'_, '_>, params: CodeLensParams, responder: 
     let titles = root.lens_titles.clone();
     ask(root, responder, move |session| {
         let paths: Vec<&str> = definitions.iter().map(|(path, _)| path.as_str()).collect();
-        for (path, units) in paths.iter().zip(session.lowerings(&paths, Detail::Outcomes)) {
+        for (path, units) in paths.iter().zip(journeys(session, &paths, &[])) {
             titles.set(path, title(&units));
         }
         all_lenses(&definitions)
@@ -41,11 +41,15 @@ pub fn lenses(context: &mut Context<'_, '_>, params: CodeLensParams, responder: 
     Ok(Answer::Later(fallback))
 }
 
+fn journeys(session: &mut Session, definitions: &[&str], texts: &[Text]) -> Vec<Vec<Journey>> {
+    session.journeys(|all| all.of_definitions(definitions).iter().map(|sccs| all.map(sccs, texts, |it| it)).collect())
+}
+
 fn lens(uri: &Uri, range: Range, title: &str) -> Value {
     json!({ "range": range, "command": { "title": title, "command": COMMAND, "arguments": [uri, range.start] } })
 }
 
-fn title(units: &[UnitLowering]) -> Option<String> {
+fn title(units: &[Journey]) -> Option<String> {
     let mut deeds = Vec::new();
     for ChainStep { plugin, outcome, .. } in units.iter().flat_map(|unit| &unit.chain) {
         let deed = match outcome {
@@ -73,7 +77,7 @@ pub fn lowering(
     };
     let skipped = context.skipped_plugins(&text_document.uri);
     ask(root, responder, move |session| {
-        let mut units = session.lowerings(&[&definition.path], Detail::Text).concat();
+        let mut units = journeys(session, &[&definition.path], &[Text::Cir, Text::Bir, Text::Lir]).concat();
         units.iter_mut().for_each(|unit| unit.chain.retain(|step| skipped.iter().all(|name| **name != *step.plugin)));
         let units: Vec<Value> = units.iter().map(describe).collect();
         let none = || json!({ "members": [], "chain": [], "cir": null, "bir": null, "lir": null });
@@ -84,9 +88,9 @@ pub fn lowering(
     Ok(Answer::Later(None))
 }
 
-fn describe(UnitLowering { members, chain, cir, bir, lir }: &UnitLowering) -> Value {
+fn describe(Journey { members, chain, cir, bir, lir, .. }: &Journey) -> Value {
     let members: Vec<String> = members.iter().map(ToString::to_string).collect();
-    let step = |ChainStep { plugin, hook, outcome, ir }: &ChainStep| json!({ "plugin": plugin, "hook": hook.name(), "outcome": outcome.name(), "ir": ir });
+    let step = |ChainStep { plugin, hook, outcome, ir, .. }: &ChainStep| json!({ "plugin": plugin, "hook": hook.name(), "outcome": outcome.name(), "ir": ir });
     json!({ "members": members, "chain": Value::from_iter(chain.iter().map(step)), "cir": cir, "bir": bir, "lir": lir })
 }
 

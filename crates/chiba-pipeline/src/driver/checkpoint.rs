@@ -3,6 +3,7 @@
 //! Salsa starts empty all the same. The files that differ from the checkpoint are edits like any others, and only
 //! what they make dirty is computed, with whatever that reads. So the rest is not even parsed.
 
+use chiba_digest::Digest;
 use chiba_ir::{Path, Symbol};
 use chiba_sema::{Bucket, Db as _, Keys, Namespace, Owner, Package, Subject, Unit};
 use rustc_hash::FxHashMap;
@@ -34,6 +35,7 @@ struct SavedResult {
     trail: StoredTrail,
     demands: Vec<u32>,
     statics: Box<[Path]>,
+    course: Option<Digest>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -139,7 +141,7 @@ impl SavedResult {
             SavedState::Member => State::Left(Exit::MemberOf(symbols[*self.demands.first()? as usize].clone())),
             SavedState::TakenOver => State::Left(Exit::TakenOver(trail.take_overs.last()?.clone())),
         };
-        Some(Node { state, trail, statics: self.statics.clone() })
+        Some(Node { state, trail, statics: self.statics.clone(), course: self.course })
     }
 }
 
@@ -183,6 +185,7 @@ impl Numbers {
             trail: StoredTrail::of(&node.trail)?,
             demands: units.demands(unit).iter().map(|callee| self.units.get(callee).copied()).collect::<Option<_>>()?,
             statics: node.statics.clone(),
+            course: node.course,
         })
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn emit(
         Some(def) => symbol.path.as_str() == def,
         None => !chiba_sema::is_from_prelude(db, &symbol.path),
     };
-    let leader = |unit| units.leader(db, unit);
+    let leader = |unit| units.leader(unit);
     let mut wanted: Vec<Unit> =
         units.live(db).into_iter().filter(|unit| is_wanted(unit.symbol(db))).map(leader).collect();
     wanted.sort_by_key(|unit| unit.symbol(db));

@@ -5,6 +5,7 @@
 
 use std::sync::Arc;
 
+use chiba_digest::Digest;
 use chiba_ir::{Path, Symbol};
 use chiba_sema::{Concerned, Db as _, Owner, Subject, Unit};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -50,6 +51,8 @@ pub(crate) struct Node {
     pub trail: Trail,
     /// The statics that it reads after its plugins.
     pub statics: Box<[Path]>,
+    /// See [`queries::Lowered::course`].
+    pub course: Option<Digest>,
 }
 
 #[derive(Default)]
@@ -80,9 +83,9 @@ impl Units {
     }
 
     /// The unit that holds the IR of a live one's SCC.
-    pub fn leader(&self, db: &Database, unit: Unit) -> Unit {
-        match queries::lowered(db, unit).end {
-            Err(Exit::MemberOf(_)) => self.demands(unit)[0],
+    pub fn leader(&self, unit: Unit) -> Unit {
+        match self.node(unit).map(|node| &node.state) {
+            Some(State::Left(Exit::MemberOf(_))) => self.demands(unit)[0],
             _ => unit,
         }
     }
@@ -272,7 +275,8 @@ fn lower_one(db: &Database, unit: Unit, generation: Generation) -> (Node, Vec<Re
     let lowered = queries::lowered(db, unit);
     let state = lowered.end.clone().map_or_else(State::Left, |_| State::Lowered);
     let find = |symbol: &Symbol| db.shared().units.get(symbol).map(|unit| *unit).ok_or_else(|| symbol.clone());
-    let node = Node { state, trail: lowered.trail.clone(), statics: lowered.statics(db).into() };
+    let node =
+        Node { state, trail: lowered.trail.clone(), statics: lowered.statics(db).into(), course: Some(lowered.course) };
     let demands = lowered.demands(db).map(find).collect();
     if generation == Generation::AtOnce && lowered.end.is_ok() {
         _ = compile_one(db, unit);

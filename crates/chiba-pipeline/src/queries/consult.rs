@@ -47,7 +47,8 @@ pub(crate) struct Consultation {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum Answer {
-    Decline,
+    /// With the reason, if it gave one.
+    Decline(Option<Arc<str>>),
     Rewrite(Packed),
     /// With its host code, if it has any.
     TakeOver(Arc<TakenOver>, Option<Packed>),
@@ -93,7 +94,7 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
     let mut conclude = |((offer, ir), Reply { outcome, remarks }): (&(&Offer, Ir), Reply)| {
         let culprit = offer.culprit(runner);
         let (kind, answer) = match judge(outcome, ir, &culprit, host.declarations()) {
-            Verdict::Decline => (OutcomeKind::Decline, Answer::Decline),
+            Verdict::Decline => (OutcomeKind::Decline, Answer::Decline(remarks.reason.as_deref().map(Arc::from))),
             Verdict::Rewrite(ir) => (OutcomeKind::Rewrite, Answer::Rewrite(Packed::new(ir))),
             Verdict::TakeOver(taken, host) => {
                 let taken = Arc::new(stored::remember_take_over(db, taken));

@@ -22,9 +22,10 @@ pub(crate) enum Kind {
     TakeOver,
     Code,
     Checkpoint,
+    Abstract,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, serde::Deserialize)]
 pub(crate) struct Key(Digest);
 
 impl Key {

@@ -34,8 +34,20 @@ pub(super) struct Invocation<'db> {
     /// The version for the next plugin, or the host code of a take-over, or the reason why there is neither.
     pub next: Result<Version<'db>, Exit>,
     pub trail: Trail,
+    pub reply: Reply,
     /// The callees that a plugin of `scc` scope asked for.
     pub asked: Option<Arc<[Symbol]>>,
+}
+
+/// What a plugin said. A rewrite may leave the IR as it was, so the next version does not show this.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, salsa::SalsaValue)]
+pub(crate) enum Reply {
+    Decline(Option<Arc<str>>),
+    Rewrite,
+    TakeOver,
+    Error,
+    /// A plugin of wide scope has not been called yet.
+    Outstanding,
 }
 
 pub(super) fn invocation<'db>(db: &'db dyn Db, plugin: PluginSlot, version: Version<'db>) -> &'db Invocation<'db> {
@@ -57,7 +69,8 @@ fn deadlock<'db>(db: &'db dyn Db, _: salsa::Id, call: Call<'db>) -> Invocation<'
     let culprit = offer_of(db, call.version(db)).culprit(call.plugin(db).runner(db));
     let error = Error::new("it asked for a callee whose own plugins ask for this unit")
         .with_note("put the plugins in the same order in every package");
-    Invocation { next: Err(Fault::Plugin(culprit, error, None).into()), trail: Trail::default(), asked: None }
+    let next = Err(Fault::Plugin(culprit, error, None).into());
+    Invocation { next, trail: Trail::default(), reply: Reply::Error, asked: None }
 }
 
 #[salsa::tracked(cycle_result = deadlock)]
@@ -73,25 +86,26 @@ fn invoke<'db>(db: &'db dyn Db, call: Call<'db>) -> Invocation<'db> {
                 return Invocation {
                     next: Err(Exit::Waiting(Arc::new((plugin, offer.clone())))),
                     trail: Trail::default(),
+                    reply: Reply::Outstanding,
                     asked: None,
                 };
             }
         }
     };
     let mut trail = Trail { warnings: consultation.warnings, take_overs: Vec::new() };
-    let next = match &consultation.answer {
-        Answer::Decline => Ok(version),
-        Answer::Rewrite(same) if same == version.ir(db) => Ok(version),
-        Answer::Rewrite(new) => Ok(version.followed_by(db, new.clone())),
-        Answer::Fault(fault) => Err(Exit::Failed(fault.clone())),
+    let (reply, next) = match &consultation.answer {
+        Answer::Decline(reason) => (Reply::Decline(reason.clone()), Ok(version)),
+        Answer::Rewrite(same) if same == version.ir(db) => (Reply::Rewrite, Ok(version)),
+        Answer::Rewrite(new) => (Reply::Rewrite, Ok(version.followed_by(db, new.clone()))),
+        Answer::Fault(fault) => (Reply::Error, Err(Exit::Failed(fault.clone()))),
         Answer::TakeOver(taken, host) => {
             trail.take_overs.push(taken.clone());
             let as_version =
                 |host: &_| Version::new(db, version.unit(db), Some(taken.culprit.plugin.clone()), Clone::clone(host));
-            host.as_ref().map(as_version).ok_or_else(|| Exit::TakenOver(taken.clone()))
+            (Reply::TakeOver, host.as_ref().map(as_version).ok_or_else(|| Exit::TakenOver(taken.clone())))
         }
     };
-    Invocation { next, trail, asked: consultation.asked.clone().filter(|_| !plugin.is_wide(db)) }
+    Invocation { next, trail, reply, asked: consultation.asked.clone().filter(|_| !plugin.is_wide(db)) }
 }
 
 /// What a plugin of wide scope last said of one unit.

@@ -19,20 +19,21 @@ mod walk;
 
 use std::sync::{Arc, Mutex};
 
+use chiba_digest::Digest;
 use chiba_ir::bir::{Helper, Op};
 use chiba_ir::cir::ExprKind;
 use chiba_ir::{Path, Symbol};
 use chiba_native::{Code, OptLevel};
 use chiba_plugin::Hook;
 use chiba_plugin::recording::Ir;
-use chiba_sema::{Plan, Role, Unit, UnitDeclarations};
+use chiba_sema::{Plan, Role, Standing, Unit, UnitDeclarations};
 
 pub(crate) use audit::audit;
 pub(crate) use consult::{Consultation, Offer};
 pub(crate) use crashes::Crashes;
 pub(crate) use disk::{Key, Kind, with_bytes};
 pub(crate) use fate::{Culprit, Exit, Fault, TakenOver, Trail};
-pub(crate) use hooks::{Batch, WideAnswer, wide_answer, wide_call};
+pub(crate) use hooks::{Batch, Reply, WideAnswer, wide_answer, wide_call};
 pub(crate) use host::guard_plugin;
 pub use host::in_plugin;
 pub(crate) use judge::stays_in_folder;
@@ -40,8 +41,9 @@ pub(crate) use packed::Packed;
 pub(crate) use stored::StoredTrail;
 pub(crate) use walk::{Passage, Passed, Through, Walk, first_unready};
 
+use crate::config::PackageName;
 use crate::database::{Db, Lane};
-use crate::report::{Scc, Step, StepKind};
+use crate::report::{Home, Scc, Step, StepKind};
 use crate::timing::{Span, Work};
 
 /// A unit's IR at one point on its way.
@@ -82,6 +84,17 @@ pub(crate) fn lane_of(db: &dyn Db, unit: Unit) -> Lane {
     let (options, package) = (db.shared().options, chiba_sema::package_of(db, unit));
     let own = options.other_lanes(db).iter().find(|(other, _)| Some(*other) == package);
     own.map_or_else(|| options.root(db), |&(_, lane)| lane)
+}
+
+pub(crate) fn home_of(db: &dyn Db, unit: Unit) -> Home {
+    let Some(package) = chiba_sema::package_of(db, unit) else { return Home::Compiler };
+    let name = || PackageName(package.name(db).as_str().into());
+    match package.standing(db) {
+        Standing::Prelude => Home::Compiler,
+        Standing::Root => Home::Root,
+        Standing::Member => Home::Member(name()),
+        Standing::Dependency => Home::Dependency(name()),
+    }
 }
 
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
@@ -156,6 +169,8 @@ pub(crate) fn is_entry(db: &dyn Db, unit: Unit) -> bool {
 pub(crate) struct Lowered<'db> {
     pub end: Result<Version<'db>, Exit>,
     pub trail: Trail,
+    /// Equal if its home, all its versions and its plugins' replies are. It covers artifacts only where there is a cache.
+    pub course: Digest,
     /// What it needs of other units besides the callees of its last IR and of its artifacts.
     also_needs: Vec<Symbol>,
     /// Its last IR, or else the last that a plugin was offered.
@@ -197,6 +212,7 @@ pub(crate) fn lowered(db: &dyn Db, unit: Unit) -> Lowered<'_> {
 pub(crate) fn lower_within<'db>(db: &'db dyn Db, unit: Unit, passed: Option<&Passed>) -> Lowered<'db> {
     let mut walk = Walk::new(db, unit).within(passed);
     let end = walk.bir_after(Through::All);
+    walk.course.add(&(unit.symbol(db), home_of(db, unit)));
     let mut also_needs = Vec::new();
     match &end {
         Err(Exit::MemberOf(leader)) => also_needs.push(leader.clone()),
@@ -208,7 +224,13 @@ pub(crate) fn lower_within<'db>(db: &'db dyn Db, unit: Unit, passed: Option<&Pas
     if is_entry(db, unit) {
         also_needs.extend(Helper::ALL.iter().map(|helper| helper.symbol()));
     }
-    Lowered { last: end.clone().ok().or(walk.offered), end, trail: walk.trail, also_needs }
+    Lowered {
+        last: end.clone().ok().or(walk.offered),
+        end,
+        trail: walk.trail,
+        course: walk.course.digest(),
+        also_needs,
+    }
 }
 
 fn callees_of(ir: &Ir) -> Vec<Symbol> {

@@ -33,7 +33,7 @@ struct StoredCall {
 
 #[derive(Serialize, Deserialize)]
 enum StoredAnswer {
-    Decline,
+    Decline(Option<Arc<str>>),
     Rewrite(Packed),
     TakeOver(Key, Option<Packed>),
 }
@@ -41,7 +41,7 @@ enum StoredAnswer {
 pub(super) fn remember_call(db: &dyn Db, key: Key, host: &QueryHost<'_>, consultations: &[Consultation]) {
     let store = |consultation: &Consultation| {
         let answer = match &consultation.answer {
-            Answer::Decline => StoredAnswer::Decline,
+            Answer::Decline(reason) => StoredAnswer::Decline(reason.clone()),
             Answer::Rewrite(ir) => StoredAnswer::Rewrite(ir.clone()),
             Answer::TakeOver(taken, host) => StoredAnswer::TakeOver(taken.key?, host.clone()),
             Answer::Fault(_) => return None,
@@ -62,7 +62,7 @@ pub(super) fn recall_call(db: &dyn Db, key: Key, host: &QueryHost<'_>) -> Option
     let asked = host.asked_callees();
     let restore = |(answer, warnings): (StoredAnswer, Vec<StoredWarning>)| {
         let answer = match answer {
-            StoredAnswer::Decline => Answer::Decline,
+            StoredAnswer::Decline(reason) => Answer::Decline(reason),
             StoredAnswer::Rewrite(ir) => Answer::Rewrite(ir),
             StoredAnswer::TakeOver(key, host) => Answer::TakeOver(recall_take_over(db, key)?, host),
         };

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use chiba_digest::Digester;
 use chiba_ir::Symbol;
 use chiba_sema::{Role, Unit};
 use rustc_hash::FxHashSet;
 
-use super::hooks::{invocation, offer_of};
-use super::{Constructed, Exit, Trail, Version, bir, callees_of, cir, entry_bir, is_entry, lane_of};
+use super::hooks::{Reply, invocation, offer_of};
+use super::{Constructed, Exit, TakenOver, Trail, Version, bir, callees_of, cir, entry_bir, is_entry, lane_of};
 use crate::database::{Db, PluginSlot, unit_of};
 
 /// The answers that plugins of wide scope have given so far in this build. Any other is left from an earlier one.
@@ -27,7 +28,8 @@ pub(crate) struct Passage<'db> {
     pub plugin: PluginSlot,
     pub given: Version<'db>,
     pub next: Result<Version<'db>, Exit>,
-    pub is_take_over: bool,
+    pub reply: Reply,
+    pub taken: Option<Arc<TakenOver>>,
 }
 
 pub(crate) struct Walk<'db, 'a> {
@@ -40,11 +42,14 @@ pub(crate) struct Walk<'db, 'a> {
     pub offered: Option<Version<'db>>,
     /// `None` unless it is recording.
     pub passages: Option<Vec<Passage<'db>>>,
+    /// Of each version and each reply so far.
+    pub course: Digester,
 }
 
 impl<'db, 'a> Walk<'db, 'a> {
     pub fn new(db: &'db dyn Db, unit: Unit) -> Self {
-        Self { db, unit, role: Role::Generated, passed: None, trail: Trail::default(), offered: None, passages: None }
+        let (passed, trail, offered, passages, course) = Default::default();
+        Self { db, unit, role: Role::Generated, passed, trail, offered, passages, course }
     }
 
     pub fn recording(self) -> Self {
@@ -60,6 +65,7 @@ impl<'db, 'a> Walk<'db, 'a> {
     pub fn cir_after(&mut self, through: Through<'_>) -> Result<Version<'db>, Exit> {
         let Constructed { version, role, .. } = *cir(self.db, self.unit).as_ref().map_err(Exit::clone)?;
         self.role = role;
+        self.note(&Ok(version));
         if role == Role::Source { self.run_chain(version, through) } else { Ok(version) }
     }
 
@@ -70,7 +76,12 @@ impl<'db, 'a> Walk<'db, 'a> {
         } else {
             bir(self.db, self.cir_after(Through::All)?)
         };
+        self.note(version);
         self.run_chain(version.clone()?, through)
+    }
+
+    fn note(&mut self, version: &Result<Version<'db>, Exit>) {
+        self.course.add(&version.as_ref().ok().map(|version| version.ir(self.db).digest()));
     }
 
     fn run_chain(&mut self, mut version: Version<'db>, through: Through<'_>) -> Result<Version<'db>, Exit> {
@@ -98,12 +109,15 @@ impl<'db, 'a> Walk<'db, 'a> {
             }
             self.trail.warnings.extend(invocation.trail.warnings.iter().cloned());
             self.trail.take_overs.extend(invocation.trail.take_overs.iter().cloned());
-            let is_take_over = !invocation.trail.take_overs.is_empty();
+            let (reply, taken) = (&invocation.reply, invocation.trail.take_overs.first());
             if let Some(passages) = &mut self.passages {
-                passages.push(Passage { plugin, given: version, next: invocation.next.clone(), is_take_over });
+                let (next, reply, taken) = (invocation.next.clone(), reply.clone(), taken.cloned());
+                passages.push(Passage { plugin, given: version, next, reply, taken });
             }
+            self.note(&invocation.next);
+            self.course.add(&(&plugin.runner(db).name, reply, taken.map(|taken| taken.key)));
             let next = invocation.next.clone()?;
-            if is_take_over {
+            if taken.is_some() {
                 return Ok(next);
             }
             if !is_runtime {

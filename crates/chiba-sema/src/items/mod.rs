@@ -4,6 +4,7 @@ pub(crate) mod clauses;
 mod collect;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use chiba_ir::Path;
@@ -97,6 +98,12 @@ pub struct Source {
 impl Source {
     pub fn place(&self, site: surface::Site) -> Place {
         Place::File(self.file, self.map.span(site))
+    }
+
+    /// From its first part to its last.
+    fn extent(&self) -> Option<Range<usize>> {
+        let parts = self.map.nodes.iter().chain(&self.map.exprs).map(|span| span.range());
+        parts.filter(|range| !range.is_empty()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
     }
 }
 
@@ -225,16 +232,20 @@ pub fn place_of(db: &dyn Db, path: &Path, site: Option<surface::Site>) -> Option
 }
 
 /// Each function, method and static of a file, with its name's span and the range from its first part to its last.
-pub fn definitions_in(db: &dyn Db, file: SourceFile) -> Vec<(Path, Span, std::ops::Range<usize>)> {
+pub fn definitions_in(db: &dyn Db, file: SourceFile) -> Vec<(Path, Span, Range<usize>)> {
     let (reader, namespaces) = (Reader::untracked(db), crate::declared_namespaces(db, file));
     let entries = namespaces.iter().filter_map(|name| reader.contents(name)).flat_map(|it| it.entries());
     let describe = |item: Item<'_>| {
-        let map = &item.source(db).as_ref().filter(|source| source.file == file)?.map;
-        let parts = map.nodes.iter().chain(&map.exprs).map(|span| span.range()).filter(|range| !range.is_empty());
-        let extent = parts.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))?;
-        Some((item.id(db).path.clone(), map.span(item.header(db).name.site), extent))
+        let source = item.source(db).as_ref().filter(|source| source.file == file)?;
+        Some((item.id(db).path.clone(), source.map.span(item.header(db).name.site), source.extent()?))
     };
     entries.filter(|entry| entry.declared.class != Class::Type).filter_map(|entry| describe(entry.item)).collect()
+}
+
+/// The range from the first part of a definition to its last.
+pub fn extent_of(db: &dyn Db, path: &Path) -> Option<(SourceFile, Range<usize>)> {
+    let source = Reader::untracked(db).definition_at(path)?.item.source(db).as_ref()?;
+    Some((source.file, source.extent()?))
 }
 
 /// Whether `path` is of something that the workspace does not define.

@@ -4,15 +4,51 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use chiba_pipeline::{Goal, Layer};
+use clap::{Args, ValueEnum};
 
-use crate::args::{Emit, EmitLayer};
+use super::OneShot;
+use crate::args::Input;
 use crate::driver::Driver;
 use crate::problem::Problem;
-use crate::project::{Kind, Sources};
+use crate::project::{Kind, Settings, Sources};
 use crate::report::{Reporter, Verdict, printable};
 use crate::stack;
+use crate::status::Status;
 
-pub fn print(request: &Emit, driver: &mut Driver, reporter: &Reporter) -> Verdict {
+#[derive(Debug, Args)]
+pub struct Emit {
+    layer: EmitLayer,
+    #[command(flatten)]
+    input: Input,
+    /// Only the SCCs of this definition, such as a.b.f
+    #[arg(long, value_name = "DEFINITION")]
+    def: Option<String>,
+    /// The IR as it stands after this plugin
+    #[arg(long, value_name = "PLUGIN")]
+    after: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum EmitLayer {
+    Syntax,
+    Cir,
+    Bir,
+    Lir,
+}
+
+impl Emit {
+    pub fn conflict(&self) -> Option<&'static str> {
+        let is_narrowed = self.def.is_some() || self.after.is_some();
+        (self.layer == EmitLayer::Syntax && is_narrowed)
+            .then_some("--def and --after apply to cir, bir and lir, not to syntax")
+    }
+}
+
+pub fn execute(request: &Emit, settings: Settings, command: &OneShot) -> Status {
+    command.build(request.input.path.as_deref(), settings, |driver| print(request, driver, &command.reporter))
+}
+
+fn print(request: &Emit, driver: &mut Driver, reporter: &Reporter) -> Verdict {
     let layer = match request.layer {
         EmitLayer::Syntax => return print_syntax(driver, reporter),
         EmitLayer::Cir => Layer::Cir,

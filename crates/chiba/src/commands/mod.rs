@@ -10,6 +10,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
+pub use self::emit::Emit;
+pub use self::plugin::Replay;
 use crate::args::{Cli, Command, Target, Task};
 use crate::catalog::Catalog;
 use crate::driver::{Delivery, Driver};
@@ -18,7 +20,7 @@ use crate::problem::{self, Problem};
 use crate::project::{Purpose, Settings, Unwatched};
 use crate::report::{Reporter, Summary, Verdict};
 use crate::status::Status;
-use crate::{Process, editor, engine, program, watch};
+use crate::{Process, editor, engine, explain, program, snapshot, watch};
 
 pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Process) -> Status {
     let started = Instant::now();
@@ -27,6 +29,8 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
         Command::Once(Task::Check { .. } | Task::Build { .. }) => Summary::Always,
         Command::Once(Task::Run { .. })
         | Command::Emit(_)
+        | Command::Explain(_)
+        | Command::Snapshot(_)
         | Command::RunModule { .. }
         | Command::New { .. }
         | Command::Clean(_)
@@ -50,17 +54,16 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
         }
         Command::Watch(task) => watch::watch(task, settings, reporter),
         Command::Once(task) => OneShot { reporter, started }.perform(&task, settings),
-        Command::Emit(request) => {
-            OneShot { reporter: reporter.clone(), started }
-                .build(request.input.path.as_deref(), settings, |driver| emit::print(&request, driver, &reporter))
-        }
+        Command::Emit(request) => emit::execute(&request, settings, &OneShot { reporter, started }),
+        Command::Explain(request) => explain::execute(&request, settings, &OneShot { reporter, started }),
+        Command::Snapshot(request) => snapshot::execute(&request, settings, &OneShot { reporter, started }),
     }
 }
 
 /// A command that builds once.
-struct OneShot {
-    reporter: Arc<Reporter>,
-    started: Instant,
+pub struct OneShot {
+    pub reporter: Arc<Reporter>,
+    pub started: Instant,
 }
 
 impl OneShot {
@@ -79,7 +82,7 @@ impl OneShot {
         }
     }
 
-    fn build(&self, path: Option<&Path>, settings: Settings, work: impl FnOnce(&mut Driver) -> Verdict) -> Status {
+    pub fn build(&self, path: Option<&Path>, settings: Settings, work: impl FnOnce(&mut Driver) -> Verdict) -> Status {
         let mut driver = match Driver::open(path, settings, self.reporter.clone()) {
             Ok(driver) => driver,
             Err(problem) => return self.reporter.finish(&Verdict::new(vec![*problem]), None, self.started),

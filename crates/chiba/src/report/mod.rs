@@ -1,5 +1,6 @@
 //! All that a command says, for people or as JSON.
 
+pub mod diff;
 mod human;
 mod json;
 mod lines;
@@ -12,13 +13,13 @@ mod verdict;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::OnceLock;
-use std::time::Instant;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use chiba_pipeline::{Diagnostic, Observer, Phase, Severity, Span, Step, StepKind, Work};
 use serde::Serialize;
 
-pub use terminal::{printable, write_stderr};
+pub use terminal::{Palette, printable, write_stderr};
 pub use verdict::Verdict;
 
 use crate::args::{MessageFormat, Options};
@@ -28,7 +29,7 @@ use crate::status::Status;
 use lines::LineIndexes;
 use progress::{Progress, Showing};
 use tally::Tally;
-use terminal::{Palette, Tone};
+use terminal::Tone;
 use trace::Trace;
 
 /// When a build ends with a line for people.
@@ -49,6 +50,7 @@ pub struct Reporter {
     /// Only for people at a terminal.
     progress: Option<Progress>,
     trace: Option<Trace>,
+    stopwatch: OnceLock<Mutex<Vec<(Work, Duration)>>>,
     /// Why standard output takes no more.
     stdout_fault: OnceLock<io::Error>,
 }
@@ -64,6 +66,7 @@ impl Reporter {
             tally: if shows_sccs { Tally::with_sccs() } else { Tally::default() },
             progress: shows_progress.then(Progress::new),
             trace: None,
+            stopwatch: OnceLock::new(),
             stdout_fault: OnceLock::new(),
         }
     }
@@ -72,6 +75,16 @@ impl Reporter {
     pub fn open_trace(&mut self, origin: Instant) -> Result<(), Problem> {
         self.trace = self.options.timings.as_deref().map(|path| Trace::create(path, origin)).transpose()?;
         Ok(())
+    }
+
+    pub fn start_stopwatch(&self) {
+        self.stopwatch.get_or_init(Mutex::default);
+    }
+
+    /// How long each piece of work has taken since [`Self::start_stopwatch`] or the last call.
+    pub fn take_times(&self) -> Vec<(Work, Duration)> {
+        let times = self.stopwatch.get().map(|times| times.lock().unwrap_or_else(PoisonError::into_inner));
+        times.map(|mut times| std::mem::take(&mut *times)).unwrap_or_default()
     }
 
     pub fn span(&self, work: Work) -> Span<'_> {
@@ -152,6 +165,13 @@ impl Reporter {
         }
     }
 
+    /// Prints text for people that is already printable, and may be coloured. It is left out of JSON.
+    pub fn show(&self, text: &str) {
+        if self.options.message_format == MessageFormat::Human {
+            self.write_stdout(text);
+        }
+    }
+
     /// Introduces the next results to people.
     pub fn heading(&self, text: &str) {
         if self.options.message_format == MessageFormat::Human {
@@ -209,11 +229,14 @@ impl Observer for Reporter {
     }
 
     fn clock(&self) -> Option<Instant> {
-        self.trace.is_some().then(Instant::now)
+        (self.trace.is_some() || self.stopwatch.get().is_some()).then(Instant::now)
     }
 
     fn timed(&self, work: Work, began: Instant) {
         self.trace.iter().for_each(|trace| trace.add(&work, began));
+        if let Some(times) = self.stopwatch.get() {
+            times.lock().unwrap_or_else(PoisonError::into_inner).push((work, began.elapsed()));
+        }
     }
 }
 

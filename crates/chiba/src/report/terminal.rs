@@ -20,12 +20,19 @@ pub enum Tone {
 }
 
 impl Palette {
+    /// For standard error.
     pub fn choose(choice: ColorChoice) -> Self {
+        Self::of(choice, anstream::AutoStream::choice(&io::stderr()))
+    }
+
+    pub fn for_stdout(choice: ColorChoice) -> Self {
+        Self::of(choice, anstream::AutoStream::choice(&io::stdout()))
+    }
+
+    fn of(choice: ColorChoice, stream: anstream::ColorChoice) -> Self {
         match choice {
             ColorChoice::Never => Self::Plain,
-            ColorChoice::Auto if anstream::AutoStream::choice(&io::stderr()) == anstream::ColorChoice::Never => {
-                Self::Plain
-            }
+            ColorChoice::Auto if stream == anstream::ColorChoice::Never => Self::Plain,
             ColorChoice::Auto | ColorChoice::Always => Self::Coloured,
         }
     }

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use chiba_pipeline::Diagnostic;
 
+pub use self::replay::Replay;
 use crate::args::PluginCommand;
 use crate::driver::Driver;
 use crate::project::{Settings, Unwatched};
@@ -24,8 +25,8 @@ pub fn execute(command: PluginCommand, settings: Settings, reporter: &Arc<Report
         PluginCommand::New(request) => {
             new::create(&request, reporter).map_or_else(|it| reporter.complain(&it), |()| Status::Success)
         }
-        PluginCommand::Replay { file } => {
-            let replayed = stack::on_deep_stack(|| replay::replay(&file, settings, reporter)).flatten();
+        PluginCommand::Replay(request) => {
+            let replayed = stack::on_deep_stack(|| replay::replay(&request, settings, reporter)).flatten();
             replayed.unwrap_or_else(|problem| reporter.complain(&problem))
         }
     };

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::panic::{self, AssertUnwindSafe};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::thread;
@@ -26,7 +26,13 @@ const GRACE: Duration = Duration::from_secs(2);
 /// More than any IR needs, and few enough for the stack.
 const MOST_NESTING: usize = 200_000;
 
-pub fn replay(file: &Path, settings: Settings, reporter: &Arc<Reporter>) -> Result<Status, Problem> {
+#[derive(Debug, clap::Args)]
+pub struct Replay {
+    /// A file that a build saved under failures/
+    file: PathBuf,
+}
+
+pub fn replay(Replay { file }: &Replay, settings: Settings, reporter: &Arc<Reporter>) -> Result<Status, Problem> {
     let failure = read(file)?;
     Ok(super::with_manifests(Some(&failure.manifest), settings, reporter, |driver| {
         let package = driver.graph()?.packages.get(&failure.package);

@@ -1,0 +1,1 @@
+//! Snapshots of lowering, for the tests of a plugin.

@@ -1,0 +1,1 @@
+//! `chiba explain` as text.

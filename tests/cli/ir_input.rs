@@ -1,0 +1,1 @@
+//! IR text as the input of `emit` and of a plugin.

@@ -1,0 +1,1 @@
+//! `chiba snapshot`.

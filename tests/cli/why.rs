@@ -1,0 +1,1 @@
+//! `chiba watch --why`.
