@@ -15,12 +15,12 @@ impl Plugin for ConstFold {
         Metadata::new("const-fold", env!("CARGO_PKG_VERSION"), &[Hook::BeforeBir])
     }
 
-    fn before_bir(&self, unit: &Unit, _context: &Context<'_>) -> Outcome<Unit> {
+    fn before_bir(&self, unit: &Unit, context: &Context<'_>) -> Outcome<Unit> {
         let mut folded = unit.clone();
         for function in &mut folded.functions {
             Folder::default().fold(&mut function.body);
         }
-        if folded == *unit { Outcome::Decline } else { Outcome::Rewrite(folded) }
+        if folded == *unit { context.decline("nothing folds") } else { Outcome::Rewrite(folded) }
     }
 }
 

@@ -16,12 +16,16 @@ impl Plugin for SimplifyCfg {
         Metadata::new("simplify-cfg", env!("CARGO_PKG_VERSION"), &[Hook::BeforeLir])
     }
 
-    fn before_lir(&self, unit: &Unit, _context: &Context<'_>) -> Outcome<Unit> {
+    fn before_lir(&self, unit: &Unit, context: &Context<'_>) -> Outcome<Unit> {
         let mut simplified = unit.clone();
         for function in &mut simplified.functions {
             simplify(&mut function.blocks);
         }
-        if simplified == *unit { Outcome::Decline } else { Outcome::Rewrite(simplified) }
+        if simplified == *unit {
+            context.decline("no block can be merged or dropped")
+        } else {
+            Outcome::Rewrite(simplified)
+        }
     }
 }
 

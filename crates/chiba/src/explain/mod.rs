@@ -1,15 +1,23 @@
 //! `chiba explain`.
 
+mod dot;
 mod html;
+mod names;
 mod selection;
+mod table;
 
 use std::path::PathBuf;
 
+use chiba_pipeline::{Goal, Layer};
 use clap::Args;
 
+use self::table::Rewrites;
 use crate::args::Input;
 use crate::commands::OneShot;
+use crate::driver::Driver;
+use crate::problem::Problem;
 use crate::project::Settings;
+use crate::report::Reporter;
 use crate::status::Status;
 
 #[derive(Debug, Args)]
@@ -37,10 +45,40 @@ pub fn execute(request: &Explain, mut settings: Settings, command: &OneShot) -> 
         command.reporter.start_stopwatch();
     }
     command.build(request.input.path.as_deref(), settings, |driver| {
-        let mut verdict = driver.compile(chiba_pipeline::Goal::Check);
-        let written =
-            request.html.as_deref().map(|path| html::write(path, driver, request.def.as_deref(), &command.reporter));
-        verdict.diagnostics.extend(written.and_then(Result::err).map(|problem| *problem));
+        let mut verdict = driver.compile(Goal::Check);
+        match refusal(request, driver) {
+            // An error in the program is the likelier reason why a definition has no code.
+            Some(problem) => _ = verdict.attempt(|| Err::<(), _>(problem)),
+            None => verdict.diagnostics.extend(show(request, driver, &command.reporter).err().map(|it| *it)),
+        }
         verdict
     })
+}
+
+/// Says why no root has the definition that was asked for.
+fn refusal(request: &Explain, driver: &mut Driver) -> Option<Problem> {
+    let definition = request.def.as_deref()?;
+    let mut refusal = None;
+    for (_, session) in driver.sessions() {
+        if session.journeys(|journeys| !selection::select(journeys, Some(definition)).is_empty()) {
+            return None;
+        }
+        refusal = refusal.or_else(|| session.emit(Layer::Cir, Some(definition), None).err());
+    }
+    refusal
+}
+
+/// A failed build is shown too, as far as it got.
+fn show(request: &Explain, driver: &mut Driver, reporter: &Reporter) -> Result<(), Problem> {
+    let definition = request.def.as_deref();
+    match &request.html {
+        _ if driver.sessions().next().is_none() => {}
+        Some(path) => return html::write(path, driver, definition, reporter),
+        None if request.dot => reporter.emit(&dot::graph(driver, definition)),
+        None => {
+            let rewrites = if request.diff { Rewrites::WithDiffs } else { Rewrites::Named };
+            table::print(driver, definition, rewrites, reporter);
+        }
+    }
+    Ok(())
 }

@@ -1,0 +1,22 @@
+//! Names and remarks as one line of text.
+
+use chiba_plugin::ir::Symbol;
+
+use crate::report::printable;
+
+const MEMBERS_SHOWN: usize = 3;
+
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n")
+}
+
+/// The members of host code end in `@` and its plugin's name.
+pub fn scc_name(members: &[Symbol], host: Option<&str>) -> String {
+    let suffix = host.map(|plugin| format!("@{plugin}")).unwrap_or_default();
+    let name = |member: &Symbol| one_line(&(member.to_string().replace('`', "") + &suffix));
+    let shown: Vec<String> = members.iter().take(MEMBERS_SHOWN).map(name).collect();
+    match members.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
