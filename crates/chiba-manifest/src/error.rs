@@ -26,6 +26,7 @@ pub enum ErrorKind {
     DuplicatePackage,
     DependencyCycle,
     Git,
+    IdlePattern,
 }
 
 impl ErrorKind {
@@ -51,6 +52,7 @@ impl ErrorKind {
             Self::DuplicatePackage => "duplicate-package",
             Self::DependencyCycle => "dependency-cycle",
             Self::Git => "git",
+            Self::IdlePattern => "snapshot-pattern",
         }
     }
 }

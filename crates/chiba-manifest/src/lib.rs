@@ -10,6 +10,7 @@ mod package;
 mod plugins;
 mod profiles;
 mod reader;
+mod snapshot;
 mod sources;
 mod workspace;
 
@@ -24,6 +25,7 @@ pub use plugins::{
 };
 pub use profiles::{BaseProfile, Profiles};
 pub use reader::Text;
+pub use snapshot::{DefinitionPattern, SnapshotLayer, SnapshotTable};
 pub use sources::{SOURCE_EXTENSION, SourceSet};
 pub use workspace::Workspace;
 
@@ -46,6 +48,7 @@ pub struct Manifest {
     pub dependencies: Vec<Dependency>,
     pub profiles: Profiles,
     pub plugins: PluginTables,
+    pub snapshot: Option<SnapshotTable>,
 }
 
 impl Manifest {
@@ -63,6 +66,7 @@ impl Manifest {
                 dependencies: Dependency::read_all(reader, document.get("dependencies")),
                 profiles: Profiles::read(reader, document.get("profile")),
                 plugins: PluginTables::read(reader, document),
+                snapshot: SnapshotTable::read(reader, document),
             }
         })
     }

@@ -41,6 +41,11 @@ impl Profiles {
         Self(bases.collect())
     }
 
+    /// Those that are built in or given a base here.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str).chain(BaseProfile::ALL.map(BaseProfile::name))
+    }
+
     /// Nothing if `profile` is neither built in nor given a base here.
     pub fn base_of(&self, profile: &str) -> Option<BaseProfile> {
         BaseProfile::named(profile).or_else(|| self.0.get(profile).copied())

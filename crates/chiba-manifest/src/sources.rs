@@ -54,6 +54,16 @@ impl SourceSet {
     }
 }
 
+/// Beyond these, the matcher's regular expression could exceed its limits, which is a panic.
+pub(crate) fn check_glob_size(glob: &str) -> Result<(), String> {
+    const MOST_BYTES: usize = 1024;
+    const MOST_GROUPS: usize = 32;
+    if glob.len() > MOST_BYTES || glob.matches('{').count() > MOST_GROUPS {
+        return Err(format!("it has over {MOST_BYTES} bytes or over {MOST_GROUPS} groups"));
+    }
+    Ok(())
+}
+
 #[derive(Debug, Clone)]
 struct Pattern(GlobMatcher);
 
@@ -65,12 +75,7 @@ impl Pattern {
     }
 
     fn new(glob: &str) -> Result<Self, String> {
-        // Beyond these, the matcher's regular expression could exceed its limits, which is a panic.
-        const MOST_BYTES: usize = 1024;
-        const MOST_GROUPS: usize = 32;
-        if glob.len() > MOST_BYTES || glob.matches('{').count() > MOST_GROUPS {
-            return Err(format!("it has over {MOST_BYTES} bytes or over {MOST_GROUPS} groups"));
-        }
+        check_glob_size(glob)?;
         if glob.starts_with('/') || glob.split('/').any(|name| name == "..") {
             return Err("it leads out of the package's folder".to_owned());
         }

@@ -1,7 +1,7 @@
 //! `chiba.workspace.toml`.
 
 use crate::reader::{self, Reader, Table, Text};
-use crate::{Error, ErrorKind, PluginTables, Profiles};
+use crate::{Error, ErrorKind, PluginTables, Profiles, SnapshotTable};
 
 #[derive(Debug, Clone)]
 pub struct Workspace {
@@ -9,6 +9,7 @@ pub struct Workspace {
     pub members: Vec<Text>,
     pub profiles: Profiles,
     pub plugins: PluginTables,
+    pub snapshot: Option<SnapshotTable>,
 }
 
 impl Workspace {
@@ -18,6 +19,7 @@ impl Workspace {
                 members: read_members(reader, document),
                 profiles: Profiles::read(reader, document.get("profile")),
                 plugins: PluginTables::read(reader, document),
+                snapshot: SnapshotTable::read(reader, document),
             })?;
         if workspace.members.is_empty() {
             let error = Error::new(ErrorKind::MissingKey, "the workspace has no members", 0..0);

@@ -1,5 +1,7 @@
 //! The grammar of the command line.
 
+pub mod variant;
+
 use std::env::consts::{ARCH, OS};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;

@@ -32,6 +32,8 @@ pub enum Measure {
     PeakMemory,
     Unchanged,
     OneShotEdit,
+    SnapshotUpdate,
+    SnapshotCheck,
     Watch(Edit),
     WasmEdit,
     /// After this many edits.
@@ -83,7 +85,12 @@ fn cell(row: &Row, measure: Measure) -> String {
         (Figure::Time(own), Figure::Time(other)) => Some(format!("{}× {peer}", rounded(own.div_duration_f64(*other)))),
         _ => None,
     };
-    let ratios: Vec<_> = [Peer::Tcc, Peer::Gcc].into_iter().filter_map(ratio).collect();
+    let mut ratios: Vec<_> = [Peer::Tcc, Peer::Gcc].into_iter().filter_map(ratio).collect();
+    if let (Measure::SnapshotCheck, Figure::Time(own), Some(Figure::Time(cold))) =
+        (measure, figure, row.get(&Measure::Cold))
+    {
+        ratios.push(format!("{}× a cold build", rounded(own.div_duration_f64(*cold))));
+    }
     if ratios.is_empty() { figure.to_string() } else { format!("{figure} ({})", ratios.join(", ")) }
 }
 
@@ -139,6 +146,8 @@ impl Display for Measure {
             Self::PeakMemory => write!(f, "Its peak memory"),
             Self::Unchanged => write!(f, "`build`, no change"),
             Self::OneShotEdit => write!(f, "`build`, constant edit"),
+            Self::SnapshotUpdate => write!(f, "`snapshot --update`, cold"),
+            Self::SnapshotCheck => write!(f, "`snapshot`, no change"),
             Self::Watch(edit) => write!(f, "`watch`, {edit}"),
             Self::WasmEdit => write!(f, "`watch --target wasm`, constant edit"),
             Self::Resident(edit, count) => write!(f, "Resident after {count} {edit}s"),

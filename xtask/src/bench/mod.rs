@@ -37,7 +37,7 @@ pub struct Options {
     /// Which suites [default: all]
     #[arg(long, value_name = "SUITES", value_delimiter = ',')]
     only: Vec<Suite>,
-    /// The largest size for swap, wasm and gcc, each of which needs a cold build of its own
+    /// The largest size for snapshot, swap, wasm and gcc, each of which needs a cold build of its own
     #[arg(long, value_name = "MODULES", default_value = "100")]
     slow_up_to: usize,
     /// How many edits of each kind to time under watch
@@ -64,6 +64,8 @@ pub struct Options {
 enum Suite {
     /// A cold build, then rebuilds in new processes
     OneShot,
+    /// A cold build, then checks of unchanged snapshots
+    Snapshot,
     /// Edits of a constant and a signature, and new functions
     Watch,
     /// Swapping two plugins under watch
@@ -94,7 +96,7 @@ impl Options {
         let is_small = modules <= self.slow_up_to;
         match suite {
             Suite::OneShot | Suite::Watch | Suite::Lsp => true,
-            Suite::Swap | Suite::Wasm => is_small,
+            Suite::Snapshot | Suite::Swap | Suite::Wasm => is_small,
             Suite::Memory => style == self.programs[0] && modules == self.modules[0].get(),
             Suite::Tcc => style == Style::Plain,
             Suite::Gcc => style == Style::Plain && is_small,

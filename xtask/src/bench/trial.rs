@@ -34,6 +34,7 @@ impl Trial<'_> {
         let program = Program::new(self.style, self.modules);
         match suite {
             Suite::OneShot => self.one_shot(program),
+            Suite::Snapshot => self.snapshot(&program),
             Suite::Watch => self.watch(program, Target::Native, &[Edit::Constant, Edit::Signature, Edit::NewFunction]),
             Suite::Swap => {
                 let mut program = program;
@@ -71,6 +72,21 @@ impl Trial<'_> {
             (Measure::Unchanged, unchanged),
             (Measure::OneShotEdit, edited),
         ]);
+        Ok(())
+    }
+
+    fn snapshot(&mut self, program: &Program) -> Result<()> {
+        let (built, folder) = (Folder::with(program.files())?, Folder::with(program.files())?);
+        let cold = process::cost_of(&mut self.chiba(&built, &["build"], Target::Native))?.time;
+        self.check(&built, program, Target::Native)?;
+        let snapshot = |words: &[&str]| -> Result<_> {
+            let mut command = folder.command(self.chiba, words);
+            Ok(process::cost_of(command.args(["--quiet", "-j", &self.options.jobs().to_string()]))?.time)
+        };
+        let update = Figure::Time(snapshot(&["snapshot", "--update"])?);
+        let check = median(self.options.rebuilds, || snapshot(&["snapshot"]))?;
+        self.figures.entry(Measure::Cold).or_insert(Figure::Time(cold));
+        self.figures.extend([(Measure::SnapshotUpdate, update), (Measure::SnapshotCheck, check)]);
         Ok(())
     }
 

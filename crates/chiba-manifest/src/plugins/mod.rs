@@ -116,7 +116,7 @@ impl PluginTables {
                 reader.errors.push(error.with_help(help));
             }
         }
-        let chiba = document.get("chiba").and_then(|node| reader.record(node, &["plugins"]));
+        let chiba = document.get("chiba").and_then(|node| reader.record(node, &["plugins", "snapshot"]));
         let chains = chiba.and_then(|chiba| chiba.get("plugins")).map(|node| Plugins::read(reader, node));
         Self { dependencies, chains }
     }

@@ -4,6 +4,7 @@ mod cancellation;
 mod deliver;
 mod failures;
 mod root;
+mod variants;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -173,8 +174,11 @@ impl Driver {
     }
 
     pub fn try_compile(&mut self, goal: Goal) -> Result<Verdict, Cancelled> {
+        self.compile_from(self.tops.clone(), goal)
+    }
+
+    fn compile_from(&mut self, mut pending: Vec<String>, goal: Goal) -> Result<Verdict, Cancelled> {
         self.built.clear();
-        let mut pending = self.tops.clone();
         let mut reports: Vec<_> = pending.iter().filter_map(|name| self.prepare(name).err()).collect();
         reports.extend(self.graph().err());
         if reports.is_empty() {

@@ -69,6 +69,16 @@ impl Graph {
         self.named.iter().filter(|name| !needed.contains(name)).cloned().collect()
     }
 
+    /// Whether `start` is one of `packages`, or depends on one however indirectly.
+    pub fn leads_to_any(&self, start: &str, packages: &[&str]) -> bool {
+        let (mut seen, mut unvisited) = (BTreeSet::from([start]), vec![start]);
+        while let Some(name) = unvisited.pop() {
+            let dependencies = self.packages[name].manifest.dependencies.iter().map(|it| it.name.value.as_str());
+            unvisited.extend(dependencies.filter(|name| seen.insert(name)));
+        }
+        packages.iter().any(|name| seen.contains(name))
+    }
+
     pub fn workspace_of(&self, node: &PackageNode) -> Option<&WorkspaceNode> {
         self.workspace.as_ref().filter(|workspace| workspace.has_member(&node.folder))
     }

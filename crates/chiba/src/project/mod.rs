@@ -17,7 +17,7 @@ use chiba_manifest::{PACKAGE_FILE, SOURCE_EXTENSION, WORKSPACE_FILE};
 
 pub use graph::{Graph, PackageNode};
 pub use plugins::ProcessPlugins;
-pub use reading::{Input, Reading, relative_name};
+pub use reading::{File, Input, Reading, relative_name};
 pub use scan::{Lookout, Role, Unwatched, child_name};
 pub use settings::{ChainOwner, PackagePlan, Plan, Purpose, Settings};
 pub use sources::{Change, Sources, Territory};
@@ -65,6 +65,18 @@ impl Project {
     pub fn folder_of(&self, package: &PackageNode) -> PathBuf {
         let inside = self.root.canonicalize().ok().and_then(|root| package.folder.strip_prefix(root).ok());
         inside.map_or_else(|| package.folder.clone(), |inside| self.root.join(inside))
+    }
+
+    /// If it is a package in a workspace: that workspace, and the package's name.
+    pub fn as_member(&self) -> Option<(Self, String)> {
+        if self.kind != Kind::Package {
+            return None;
+        }
+        let mut graph = Graph::load(self, &mut Reading::new(&self.root, &mut Unwatched))?;
+        let root = graph.workspace?.folder;
+        let written_root =
+            std::env::current_dir().map_or_else(|_| root.clone(), |here| relative_name(&here, &root).into());
+        Some((Self { root, written_root, kind: Kind::Workspace }, graph.named.pop_first()?))
     }
 
     fn nearest() -> Result<Self, Problem> {

@@ -1,9 +1,11 @@
 //! All that a command says, for people or as JSON.
 
 pub mod diff;
+mod github;
 mod human;
 mod json;
 mod lines;
+pub mod mismatches;
 mod progress;
 mod tally;
 mod terminal;
