@@ -124,3 +124,24 @@ fn hints_and_tokens_count_in_the_clients_units() {
     let all = client.request("textDocument/semanticTokens/full", client.document(MAIN));
     assert_eq!(all["data"].as_array().unwrap()[5..10], json!([0, 4, 4, ty("namespace"), 0]).as_array().unwrap()[..]);
 }
+
+#[test]
+fn a_rename_right_behind_an_edit_reaches_those_who_have_only_now_come_to_use_the_field() {
+    let record = "type P = { width: i64 }\ndef make(): P = P { width: 1 }\n";
+    let ballast = format!("namespace ballast\n{}", "// This line only makes the program large.\n".repeat(1000));
+    let sandbox = Sandbox::new(&[
+        ("chiba.toml", MANIFEST),
+        ("src/old.chiba", &format!("namespace old\n{record}")),
+        ("src/new.chiba", &format!("namespace geo\n{record}")),
+        (UTIL, "namespace util\ndef get() = old.make()\n"),
+        (MAIN, "def main(): i64 = util.get().width\n"),
+        ("src/ballast.chiba", &ballast),
+    ]);
+    let mut client = Client::start(&sandbox);
+    client.open_saved(UTIL);
+    client.expect(UTIL, &[]);
+    client.edit(UTIL, [1, 12, 1, 15], "geo");
+    let params = with(client.at("src/new.chiba", 1, 12), "newName", json!("breadth"));
+    let changes = client.request("textDocument/rename", params)["changes"].take();
+    assert_eq!(changes[client.uri(MAIN)], json!([{ "range": range([0, 29, 0, 34]), "newText": "breadth" }]));
+}

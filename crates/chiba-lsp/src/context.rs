@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use chiba_ide::View;
-use lsp_server::ErrorCode;
+use chiba_pipeline::{Cancelled, Goal};
+use lsp_server::{ErrorCode, ResponseError};
 use lsp_types::Uri;
 use rustc_hash::FxHashMap;
 
@@ -58,10 +59,19 @@ impl Context<'_, '_> {
         self.holders(&key).iter().find_map(|holder| self.ask_holder(holder, &key, &ask).transpose()).transpose()
     }
 
-    /// Asks of a file in each root that has it, such as two programs that share a library.
+    /// Asks of a file in each root that has it, such as two programs that share a library. Each is checked whole first,
+    /// since only inference shows all who use a field or a method.
     pub fn in_each_root<R: Send>(&mut self, uri: &Uri, ask: impl Fn(&Document<'_>) -> R + Sync) -> Reply<Vec<R>> {
         let key = self.workspace.documents.key(uri);
-        self.holders(&key).iter().filter_map(|holder| self.ask_holder(holder, &key, &ask).transpose()).collect()
+        let holders = self.holders(&key);
+        holders.iter().try_for_each(|holder| self.check_whole(holder))?;
+        holders.iter().filter_map(|holder| self.ask_holder(holder, &key, &ask).transpose()).collect()
+    }
+
+    fn check_whole(&mut self, Holder { project, root, .. }: &Holder) -> Reply<()> {
+        let root = self.workspace.projects.get_mut(project).and_then(|project| project.roots.get_mut(root));
+        let Some(session) = root.map(|root| &mut root.checker.session) else { return Ok(()) };
+        self.cancellations.during(session.canceller(), || session.try_build(Goal::Types)).map(drop).map_err(cancelled)
     }
 
     /// Asks of every root of every project.
@@ -131,8 +141,12 @@ impl Context<'_, '_> {
         let (documents, library, session) = (&*documents, &*library, &mut root.checker.session);
         let ask = |view: &View<'_>| ask(&Program { view, client, names, documents, library, places: Mutex::default() });
         let answer = self.cancellations.during(session.canceller(), || session.inspect(ask));
-        answer.map(Some).map_err(|_| error(ErrorCode::RequestCanceled, "the request was cancelled"))
+        answer.map(Some).map_err(cancelled)
     }
+}
+
+fn cancelled(_: Cancelled) -> ResponseError {
+    error(ErrorCode::RequestCanceled, "the request was cancelled")
 }
 
 impl Program<'_> {

@@ -149,3 +149,11 @@ fn a_misspelling_is_corrected() {
     check("use geo.shapes.$0aera", &["use geo.shapes.area"]);
     check("use geo.shpaes.{$0area}", &["use geo.shapes.{area}"]);
 }
+
+#[test]
+fn missing_arms_are_offered_anywhere_in_the_match_and_not_outside_it() {
+    let fixed = "def f(v: bool) = match v { true => 1, false => panic(\"todo\") }";
+    check("def f(v: bool) = $0match v { true => 1 }", &[fixed]);
+    check("def f(v: bool) = match v { true => 1 $0}", &[fixed]);
+    check("def f($0v: bool) = match v { true => 1 }", &[]);
+}

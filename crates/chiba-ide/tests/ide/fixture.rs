@@ -79,6 +79,7 @@ impl Fixture {
     /// Asks a feature about the cursor's file and offset.
     pub fn ask<R: Send>(&mut self, feature: impl FnOnce(&View<'_>, &str, usize) -> R + Send) -> R {
         let (file, offset) = (&self.file, self.offset);
+        self.session.build(Goal::Types);
         self.session.inspect(|view| feature(view, file, offset)).expect("nothing cancels it")
     }
 

@@ -45,9 +45,14 @@ pub fn repairables(db: &dyn Db, file: SourceFile, ranges: &[Range<usize>]) -> Ve
     let repairable = |diagnostic: &Diagnostic| {
         let (place, _) = diagnostic.labels.first()?;
         let (home, span) = locate(db, place)?;
+        let touches =
+            |span: Span| ranges.iter().any(|it| span.start as usize <= it.end && it.start <= span.end as usize);
+        // The cursor is more often where the arms are missing than on the matched value.
+        let is_near = home == file && (touches(span) || diagnostic.code == Code::NonExhaustive);
+        let repairs = is_near.then(|| repairs(&reader, diagnostic, place, span))?;
         let is_here =
-            home == file && ranges.iter().any(|it| span.start as usize <= it.end && it.start <= span.end as usize);
-        is_here.then(|| Repairable { code: diagnostic.code, span, repairs: repairs(&reader, diagnostic, place, span) })
+            touches(span) || repairs.iter().any(|it| matches!(it, Repair::AddArms { span, .. } if touches(*span)));
+        is_here.then_some(Repairable { code: diagnostic.code, span, repairs })
     };
     all.filter_map(repairable).collect()
 }
