@@ -301,4 +301,9 @@ fn people_see_a_few_of_many_failures_and_json_has_them_all() {
     assert_eq!(shown.matches("error[snapshot-missing]").count(), 21);
     assert_has(&shown, &["and 80 more", "100 missing"]);
     assert_eq!(faults(&sandbox, "snapshot").len(), 100);
+
+    let long = "x".repeat(5000);
+    sandbox.write(&format!("{DEV}/main.f0.txt"), format!("chiba snapshot, format 1\n{long}{}", "\ny".repeat(300)));
+    assert_has(&sandbox.chiba("snapshot", 1).stderr, &["x… and 4601 more bytes\n", " more lines\n"]);
+    assert_has(sandbox.json("snapshot", 1)[0]["diff"].as_str().unwrap(), &[&long]);
 }

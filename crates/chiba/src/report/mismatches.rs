@@ -21,6 +21,8 @@ const SHOWN: usize = 20;
 const LISTED: usize = 50;
 const DIFF_LINES_SHOWN: usize = 200;
 const DIFF_LINES_ANNOTATED: usize = 40;
+/// Host code may hold a whole shader in one string.
+const LINE_BYTES_SHOWN: usize = 400;
 
 /// A snapshot that is not as it should be.
 pub struct Mismatch {
@@ -40,8 +42,12 @@ impl Mismatch {
 
     fn shortened_diff(&self, most_lines: usize) -> String {
         let diff = self.diff().unwrap_or_default();
-        let mut lines = diff.split_inclusive('\n');
-        let kept: String = lines.by_ref().take(most_lines).collect();
+        let mut lines = diff.lines();
+        let shorten = |line: &str| match line.split_at(line.floor_char_boundary(LINE_BYTES_SHOWN)) {
+            (whole, "") => format!("{whole}\n"),
+            (start, rest) => format!("{start}… and {} more bytes\n", rest.len()),
+        };
+        let kept: String = lines.by_ref().take(most_lines).map(shorten).collect();
         match lines.count() {
             0 => kept,
             more => format!("{kept}… and {more} more lines\n"),
