@@ -36,6 +36,7 @@ struct Draft {
 #[derive(Default)]
 pub struct Builder {
     last_id: Id,
+    names: Vec<u32>,
     decorations: Vec<u32>,
     declarations: Vec<u32>,
     declared: FxHashMap<(Op, Vec<u32>), Id>,
@@ -130,6 +131,13 @@ impl Builder {
         Value { id: self.declare(Op::ConstantNull, Some(ty), &[]), ty }
     }
 
+    /// For people who read the module.
+    pub fn name(&mut self, target: Id, name: &str) {
+        const LONGEST: usize = 200;
+        let name = text(&name[..name.floor_char_boundary(LONGEST)]);
+        put(&mut self.names, Op::Name, &[&[target][..], &name].concat());
+    }
+
     pub fn decorate(&mut self, target: Id, decoration: Decoration, operands: &[u32]) {
         put(&mut self.decorations, Op::Decorate, &[&[target, decoration as u32], operands].concat());
     }
@@ -138,9 +146,10 @@ impl Builder {
         put(&mut self.decorations, Op::MemberDecorate, &[&[target, member, decoration as u32], operands].concat());
     }
 
-    pub fn global(&mut self, class: StorageClass, content: Id) -> Place {
+    pub fn global(&mut self, name: &str, class: StorageClass, content: Id) -> Place {
         let (ty, pointer) = (self.pointer_type(class, content), self.id());
         put(&mut self.declarations, Op::Variable, &[ty, pointer, class as u32]);
+        self.name(pointer, name);
         Place { pointer, content }
     }
 
@@ -253,7 +262,7 @@ impl Builder {
         let entry = [&[ExecutionModel::GLCompute as u32, main][..], &text("main"), &[input]].concat();
         put(&mut words, Op::EntryPoint, &entry);
         put(&mut words, Op::ExecutionMode, &[main, ExecutionMode::LocalSize as u32, workgroup, 1, 1]);
-        let all = [words, self.decorations, self.declarations, self.functions].into_iter().flatten();
+        let all = [words, self.names, self.decorations, self.declarations, self.functions].into_iter().flatten();
         (!self.has_overflowed && self.last_id < MOST_IDS).then(|| all.flat_map(u32::to_le_bytes).collect())
     }
 }

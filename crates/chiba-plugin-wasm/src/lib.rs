@@ -3,6 +3,7 @@
 mod emit;
 mod fragment;
 mod link;
+mod wat;
 
 use chiba_ir::bir;
 use chiba_plugin::{
@@ -69,5 +70,9 @@ impl Plugin for Wasm {
         let Some(entry) = &request.entry else { return Ok(Linked::default()) };
         let module = self.0.module(request, &entry.to_string(), stack_bytes(&request.args)?)?;
         Ok(Linked::new(Some(module), Vec::new()))
+    }
+
+    fn show_artifact(&self, artifact: &Artifact) -> Option<String> {
+        wat::text(&fragment::Fragment::read(artifact).ok()?)
     }
 }

@@ -70,4 +70,11 @@ pub trait Plugin: Send + Sync {
     fn link(&self, _request: &LinkRequest) -> Result<Linked, Error> {
         Err(Error::new("it declares a link step, but has none"))
     }
+
+    /// One of its own artifacts as text, for snapshots and `chiba explain`. It must follow from the artifact alone.
+    /// With `None`, the compiler goes by the contents: SPIR-V and WASM are disassembled, text stays as it is, and
+    /// anything else becomes a hex dump.
+    fn show_artifact(&self, _artifact: &Artifact) -> Option<String> {
+        None
+    }
 }

@@ -41,6 +41,7 @@ impl Translator<'_> {
         let defined = self.define(&function.params, &function.result, &function.body);
         self.frame = self.callers.pop().expect("the caller was pushed above");
         let defined = defined?;
+        self.out.name(defined.id, &symbol.to_string());
         self.functions.insert(symbol.clone(), defined);
         Ok(defined)
     }

@@ -15,7 +15,7 @@ impl Translator<'_> {
     pub(super) fn entry(&mut self, kernel: &Kernel<'_>) -> Result<(Id, Id), Error> {
         let (void, word) = (self.out.ty(Op::TypeVoid, &[]), self.out.int_type(32));
         let triple = self.out.ty(Op::TypeVector, &[word, 3]);
-        let input = self.out.global(StorageClass::Input, triple);
+        let input = self.out.global("invocation", StorageClass::Input, triple);
         self.out.decorate(input.pointer, Decoration::BuiltIn, &[BuiltIn::GlobalInvocationId as u32]);
         let constants = self.declare_push_constants();
 
@@ -49,6 +49,7 @@ impl Translator<'_> {
         let params: Vec<Param> = [kernel.index].into_iter().chain(&kernel.captures).cloned().collect();
         let Type::Array(result) = &kernel.function.result else { unreachable!("a kernel gives an array") };
         let closure = self.define(&params, result, kernel.body)?;
+        self.out.name(closure.id, "element");
         args.insert(0, closure.id);
         Ok(self.out.emit(Op::FunctionCall, closure.ty, &args))
     }
@@ -58,7 +59,7 @@ impl Translator<'_> {
         let block = self.out.distinct_type(Op::TypeStruct, &[word; 3]);
         self.out.decorate(block, Decoration::Block, &[]);
         (0..3).for_each(|member| self.out.decorate_member(block, member, Decoration::Offset, &[member * 4]));
-        self.out.global(StorageClass::PushConstant, block).pointer
+        self.out.global("pushed", StorageClass::PushConstant, block).pointer
     }
 
     fn pushed(&mut self, constants: Id, member: Pushed) -> Value {

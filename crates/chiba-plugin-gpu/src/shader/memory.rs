@@ -15,11 +15,13 @@ use crate::layout::{FIRST_ARRAY_BINDING, Fault, OUTPUT_BINDING, SCALARS_BINDING,
 pub struct Buffer(Place);
 
 impl Buffer {
-    fn declare(out: &mut Builder, binding: u32, bits: u32) -> Self {
+    fn declare(out: &mut Builder, name: &str, binding: u32, bits: u32) -> Self {
         let word = out.int_type(bits);
         let words = out.distinct_type(Op::TypeRuntimeArray, &[word]);
         let block = out.distinct_type(Op::TypeStruct, &[words]);
-        let pointer = out.global(StorageClass::StorageBuffer, block).pointer;
+        let pointer = out.global(name, StorageClass::StorageBuffer, block).pointer;
+        out.name(words, &format!("{name}_words"));
+        out.name(block, &format!("{name}_block"));
         out.decorate(words, Decoration::ArrayStride, &[bits.max(32) / 8]);
         out.decorate(block, Decoration::Block, &[]);
         out.decorate_member(block, 0, Decoration::Offset, &[0]);
@@ -55,17 +57,18 @@ pub struct Memory {
 }
 
 const FAULT_WORDS: [Status; 5] = [Status::Fault, Status::Site, Status::IndexLow, Status::IndexHigh, Status::Length];
+const FAULT_NAMES: [&str; 5] = ["fault", "fault_site", "fault_index_low", "fault_index_high", "fault_length"];
 
 impl Memory {
     pub fn declare(out: &mut Builder, element: Scalar) -> Self {
         let word = out.int_type(32);
         Self {
-            status: Buffer::declare(out, STATUS_BINDING, 32),
-            output: Buffer::declare(out, OUTPUT_BINDING, element.bits()),
-            scalar_words: Buffer::declare(out, SCALARS_BINDING, 64),
+            status: Buffer::declare(out, "status", STATUS_BINDING, 32),
+            output: Buffer::declare(out, "output", OUTPUT_BINDING, element.bits()),
+            scalar_words: Buffer::declare(out, "scalars", SCALARS_BINDING, 64),
             scalars: Vec::new(),
             arrays: Vec::new(),
-            fault: FAULT_WORDS.map(|_| out.global(StorageClass::Private, word)),
+            fault: FAULT_NAMES.map(|name| out.global(name, StorageClass::Private, word)),
         }
     }
 
@@ -75,7 +78,7 @@ impl Memory {
             return known as u32;
         }
         let number = self.arrays.len() as u32;
-        let buffer = Buffer::declare(out, FIRST_ARRAY_BINDING + number, element.bits());
+        let buffer = Buffer::declare(out, &format!("array{number}"), FIRST_ARRAY_BINDING + number, element.bits());
         self.arrays.push(BoundArray { source, element, buffer });
         number
     }

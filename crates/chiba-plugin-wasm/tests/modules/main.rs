@@ -1,6 +1,7 @@
 //! Modules made from BIR text.
 
 mod results;
+mod text;
 
 use std::fmt::Write;
 use std::sync::Arc;
