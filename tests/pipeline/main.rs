@@ -23,5 +23,6 @@ mod remarks;
 mod requests;
 mod restarts;
 mod scopes;
+mod snapshot_helper;
 mod snapshots;
 mod steps;

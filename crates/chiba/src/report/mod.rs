@@ -21,6 +21,7 @@ use std::time::{Duration, Instant};
 use chiba_pipeline::{Diagnostic, Observer, Phase, Severity, Span, Step, StepKind, Work};
 use serde::Serialize;
 
+pub use human::Renderer;
 pub use terminal::{Palette, printable, write_stderr};
 pub use verdict::Verdict;
 

@@ -1,1 +1,0 @@
-//! Snapshots of lowering, for the tests of a plugin.
