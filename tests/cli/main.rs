@@ -8,6 +8,7 @@ mod explain_page;
 mod git;
 mod inputs;
 mod ir_input;
+mod ir_mutations;
 mod messages;
 mod neovim;
 mod outputs;

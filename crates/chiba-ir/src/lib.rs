@@ -14,6 +14,8 @@ mod verify;
 pub use declarations::{Declarations, Layout, Variant};
 pub use name::{Name, Path, Symbol};
 pub use text::ParseError;
+#[doc(hidden)]
+pub use text::file;
 pub use types::{Continuation, ContinuationKind, Field, FloatType, IntType, NamedType, Signature, Type};
 pub use verify::{Place, VerifyError};
 

@@ -7,6 +7,7 @@ mod cancel;
 mod config;
 mod database;
 mod driver;
+mod ir_text;
 mod queries;
 mod report;
 mod session;
@@ -17,6 +18,7 @@ pub use cancel::{Cancelled, Canceller};
 pub use chiba_digest::Digest;
 pub use config::{Allocator, ChainEntry, Chains, Config, Lowering, Optimization, PackageConfig, PackageName};
 pub use driver::journeys::{ChainStep, Journey, Journeys, SccId, ShownArtifact, Text};
+pub use ir_text::{IrText, Replayed};
 pub use queries::in_plugin;
 pub use report::{
     ArtifactChange, Diagnostic, FailedCall, Goal, Home, Label, Layer, Linked, Observer, OutcomeKind, Phase,

@@ -78,7 +78,7 @@ pub enum PluginCommand {
     List(Input),
     /// Make a plugin that works
     New(NewPlugin),
-    /// Make a call in which a plugin failed again
+    /// Repeat a call in which a plugin failed, or run a plugin on IR text
     Replay(Replay),
 }
 

@@ -62,6 +62,11 @@ impl<'a, S> Cursor<'a, S> {
         self.rest
     }
 
+    /// How many bytes have been read.
+    pub fn offset(&self) -> usize {
+        self.text.len() - self.rest.len()
+    }
+
     /// Moves on by `bytes`, and then past spaces and comments.
     pub fn advance(&mut self, bytes: usize) {
         self.rest = self.rest[bytes..].trim_start();
@@ -71,7 +76,7 @@ impl<'a, S> Cursor<'a, S> {
     }
 
     pub fn fail<T>(&self, message: String) -> Parsed<T> {
-        let before = &self.text[..self.text.len() - self.rest.len()];
+        let before = &self.text[..self.offset()];
         let line = before.matches('\n').count() + 1;
         let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
         Err(ParseError { message, line, column })

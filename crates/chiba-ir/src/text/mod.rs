@@ -2,6 +2,7 @@
 
 mod attribute;
 mod cursor;
+pub mod file;
 mod implied;
 mod literal;
 mod parse_bir;

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::cursor::{Cursor, ParseError, Parsed};
+use super::file::File;
 use super::types::simple_type;
 use super::{PARENS, SQUARE};
 use crate::bir::{
@@ -18,17 +19,26 @@ impl FromStr for Unit {
         Parser::read_all(text, |parser| {
             let mut functions = Vec::new();
             while !parser.rest().is_empty() {
-                functions.push(parser.function()?);
+                functions.push(parser.function()?.0);
             }
             Ok(Self::new(functions))
         })
     }
 }
 
+impl FromStr for File<Function> {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Parsed<Self> {
+        Self::read(text, |parser: &mut Parser<'_>| parser.function())
+    }
+}
+
 type Parser<'a> = Cursor<'a>;
 
 impl Parser<'_> {
-    fn function(&mut self) -> Parsed<Function> {
+    /// With the offset of each label, instruction and terminator.
+    fn function(&mut self) -> Parsed<(Function, Vec<usize>)> {
         let linkage = if self.eat_word("local") { Linkage::Local } else { Linkage::Public };
         self.expect_word("fn")?;
         let symbol = self.symbol()?;
@@ -36,12 +46,13 @@ impl Parser<'_> {
         let origin = if self.eat_word("from") { self.path()? } else { symbol.path.clone() };
         let export = if self.eat_word("export") { Some(self.quoted('"')?.as_str().into()) } else { None };
         self.expect("{")?;
-        let mut blocks = Vec::new();
+        let (mut blocks, mut offsets) = (Vec::new(), Vec::new());
         while !self.eat("}") {
+            offsets.push(self.offset());
             self.expect_word(&format!("b{}", blocks.len()))?;
-            blocks.push(self.block()?);
+            blocks.push(self.block(&mut offsets)?);
         }
-        Ok(Function { symbol, linkage, origin, signature, export, blocks })
+        Ok((Function { symbol, linkage, origin, signature, export, blocks }, offsets))
     }
 
     fn signature(&mut self) -> Parsed<Signature> {
@@ -91,11 +102,12 @@ impl Parser<'_> {
         Ok(Target::new(self.block_id()?, self.optional_list(PARENS, Self::value)?))
     }
 
-    fn block(&mut self) -> Parsed<Block> {
+    fn block(&mut self, offsets: &mut Vec<usize>) -> Parsed<Block> {
         let params = self.optional_list(PARENS, Self::definition)?;
         self.expect(":")?;
         let mut insts = Vec::new();
         loop {
+            offsets.push(self.offset());
             if let Some(terminator) = self.terminator()? {
                 return Ok(Block::new(params, insts, terminator));
             }

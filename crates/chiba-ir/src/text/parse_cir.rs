@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::cursor::{Cursor, ParseError, Parsed};
+use super::file::File;
 use super::implied::{Locals, implied_type};
 use super::spelling::BINARY;
 use super::{BRACES, PARENS, SQUARE};
@@ -19,10 +20,18 @@ impl FromStr for Unit {
         Parser::read_all(text, |parser| {
             let mut functions = Vec::new();
             while !parser.rest().is_empty() {
-                functions.push(parser.function()?);
+                functions.push(parser.function()?.0);
             }
             Ok(Self::new(functions))
         })
+    }
+}
+
+impl FromStr for File<Function> {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Parsed<Self> {
+        Self::read(text, |parser: &mut Parser<'_>| parser.function())
     }
 }
 
@@ -31,9 +40,9 @@ type Parser<'a> = Cursor<'a, FunctionState>;
 #[derive(Default)]
 struct FunctionState {
     locals: Locals,
-    /// The written origins. Until its function is complete, an expression's origin is a position in this list
-    /// counted from one, or [`UNMARKED`], since text does not come in preorder.
-    marks: Vec<Origin>,
+    /// The written origins and the offsets. Until its function is complete, an expression's origin is a position in
+    /// this list counted from one, or [`UNMARKED`], since text does not come in preorder.
+    marks: Vec<(Option<Origin>, usize)>,
 }
 
 const UNMARKED: Origin = Origin(0);
@@ -52,7 +61,8 @@ impl Node {
 }
 
 impl Parser<'_> {
-    fn function(&mut self) -> Parsed<Function> {
+    /// With the offset of each expression, in preorder.
+    fn function(&mut self) -> Parsed<(Function, Vec<usize>)> {
         self.state = FunctionState::default();
         let mut attributes = Vec::new();
         while self.at("#[") {
@@ -67,16 +77,20 @@ impl Parser<'_> {
         let params = self.optional_list(PARENS, Self::param)?;
         let result = self.annotation()?;
         let mut body = self.after("=", Self::expr)?;
-        self.resolve_origins(&mut body);
-        Ok(Function { symbol, kind, attributes, params, result, body })
+        let offsets = self.resolve_origins(&mut body);
+        Ok((Function { symbol, kind, attributes, params, result, body }, offsets))
     }
 
-    fn resolve_origins(&self, body: &mut Expr) {
-        let mut next = Origin(0);
+    fn resolve_origins(&self, body: &mut Expr) -> Vec<usize> {
+        let (mut next, mut offsets) = (Origin(0), Vec::new());
         body.walk_mut(&mut |expr| {
-            expr.origin = expr.origin.0.checked_sub(1).map_or(next, |mark| self.state.marks[mark as usize]);
+            let mark = expr.origin.0.checked_sub(1).map(|mark| self.state.marks[mark as usize]);
+            let (written, offset) = mark.unwrap_or((None, offsets.last().copied().unwrap_or_default()));
+            offsets.push(offset);
+            expr.origin = written.unwrap_or(next);
             next = Origin(expr.origin.0.wrapping_add(1));
         });
+        offsets
     }
 
     fn param(&mut self) -> Parsed<Param> {
@@ -129,13 +143,14 @@ impl Parser<'_> {
     }
 
     fn annotated(&mut self) -> Parsed<Node> {
+        let offset = self.offset();
         let mark = if self.eat("^") { Some(Origin(self.index()?)) } else { None };
         let mut node = self.postfix()?;
         if self.eat(":") {
             node.ty = Some(self.ty()?);
         }
-        if let Some(mark) = mark {
-            self.state.marks.push(mark);
+        if mark.is_some() || node.origin == UNMARKED {
+            self.state.marks.push((mark, offset));
             node.origin = Origin(self.state.marks.len() as u32);
         }
         Ok(node)

@@ -19,6 +19,26 @@ pub(crate) fn emit(
     after: Option<&str>,
 ) -> Result<String, Box<Diagnostic>> {
     let through = after.map_or(Ok(Through::None), |plugin| point_in_chain(db, layer, plugin))?;
+    let wanted = wanted(db, units, def);
+    if let Some(def) = def.filter(|_| wanted.is_empty()) {
+        return Err(Box::new(nothing_to_emit(db, def)));
+    }
+    let texts: Vec<String> = wanted.into_iter().map(|unit| text_of(db, unit, layer, through)).collect();
+    Ok(texts.join("\n"))
+}
+
+/// The CIR or BIR of which [`emit`] gives the text.
+pub(crate) fn units_at(db: &Database, units: &Units, layer: Layer, def: Option<&str>, after: Option<&str>) -> Vec<Ir> {
+    let through = after.map_or(Through::None, Through::After);
+    let ir_of = |unit| match layer {
+        Layer::Cir => Walk::new(db, unit).cir_after(through).ok().filter(|it| it.ir(db).hook() == Hook::BeforeBir),
+        Layer::Bir => Walk::new(db, unit).bir_after(through).ok(),
+        Layer::Lir => None,
+    };
+    wanted(db, units, def).into_iter().filter_map(ir_of).map(|version| version.ir(db).unpack()).collect()
+}
+
+fn wanted(db: &Database, units: &Units, def: Option<&str>) -> Vec<Unit> {
     let is_wanted = |symbol: &Symbol| match def {
         Some(def) => symbol.path.as_str() == def,
         None => !chiba_sema::is_from_prelude(db, &symbol.path),
@@ -28,11 +48,7 @@ pub(crate) fn emit(
         units.live(db).into_iter().filter(|unit| is_wanted(unit.symbol(db))).map(leader).collect();
     wanted.sort_by_key(|unit| unit.symbol(db));
     wanted.dedup();
-    if let Some(def) = def.filter(|_| wanted.is_empty()) {
-        return Err(Box::new(nothing_to_emit(db, def)));
-    }
-    let texts: Vec<String> = wanted.into_iter().map(|unit| text_of(db, unit, layer, through)).collect();
-    Ok(texts.join("\n"))
+    wanted
 }
 
 fn point_in_chain<'a>(db: &Database, layer: Layer, plugin: &'a str) -> Result<Through<'a>, Box<Diagnostic>> {

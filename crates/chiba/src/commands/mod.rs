@@ -2,6 +2,7 @@
 
 mod clean;
 mod emit;
+mod ir_input;
 mod new;
 mod plugin;
 

@@ -1,8 +1,10 @@
 //! `chiba plugin`.
 
+mod answer;
 mod list;
 mod new;
 mod replay;
+mod replay_text;
 
 use std::path::Path;
 use std::sync::Arc;

@@ -1,6 +1,5 @@
 //! `chiba plugin replay`: makes a failed call again, with the plugin as it is now.
 
-use std::fmt::{self, Display};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -10,10 +9,13 @@ use std::time::{Duration, Instant};
 
 use chiba_plugin::ir::{Declarations, Layout, NamedType, Signature, Symbol, Type, cir};
 use chiba_plugin::recording::{Ir, Recording, Reply};
-use chiba_plugin::{Access, Callee, Error, Host, Outcome, Plugin, Remarks};
+use chiba_plugin::{Args, Callee, Error, Host, Outcome, Plugin, Remarks};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 
+use super::answer::{Answer, text_of};
+use super::replay_text;
+use crate::commands::ir_input::IrInput;
 use crate::driver::{FAILURE_FORMAT, Failure};
 use crate::problem::{self, Problem};
 use crate::project::{Settings, read_text};
@@ -28,11 +30,38 @@ const MOST_NESTING: usize = 200_000;
 
 #[derive(Debug, clap::Args)]
 pub struct Replay {
-    /// A file that a build saved under failures/
+    /// A call that a build saved under failures/, a .cir or .bir file, or - for IR on standard input
     file: PathBuf,
+    /// The plugin to run on each unit of the IR
+    #[arg(long, value_name = "NAME")]
+    plugin: Option<String>,
+    /// The package that knows the plugin [default: the nearest, if there is one]
+    #[arg(long, value_name = "PATH", requires = "plugin")]
+    pub(super) package: Option<PathBuf>,
+    /// The plugin's arguments as a JSON object, in place of the manifest's
+    #[arg(long, value_name = "JSON", requires = "plugin", value_parser = parse_args)]
+    pub(super) args: Option<Args>,
+    /// Print the IR as the plugin leaves it, in place of the outcomes
+    #[arg(long, requires = "plugin")]
+    pub(super) emit: bool,
 }
 
-pub fn replay(Replay { file }: &Replay, settings: Settings, reporter: &Arc<Reporter>) -> Result<Status, Problem> {
+fn parse_args(json: &str) -> Result<Args, String> {
+    serde_json::from_str(json).map_err(|fault| format!("expected a JSON object, such as {{\"limit\": 3}}: {fault}"))
+}
+
+pub fn replay(request: &Replay, settings: Settings, reporter: &Arc<Reporter>) -> Result<Status, Problem> {
+    let misuse = match (IrInput::at(&request.file), &request.plugin) {
+        (Some(input), Some(name)) => return replay_text::replay(request, input, name, settings, reporter),
+        (None, None) => return replay_failure(&request.file, settings, reporter),
+        (Some(_), None) => "IR text needs `--plugin NAME`, the plugin to run on it",
+        (None, Some(_)) => "`--plugin` goes with a `.cir` or `.bir` file; a saved call names its own plugin",
+    };
+    reporter.complain(&problem::error("usage", misuse));
+    Ok(Status::WrongUsage)
+}
+
+fn replay_failure(file: &Path, settings: Settings, reporter: &Arc<Reporter>) -> Result<Status, Problem> {
     let failure = read(file)?;
     Ok(super::with_manifests(Some(&failure.manifest), settings, reporter, |driver| {
         let package = driver.graph()?.packages.get(&failure.package);
@@ -171,72 +200,5 @@ impl Host for Replaying<'_> {
 
     fn time_left(&self) -> Duration {
         self.limit.saturating_sub(self.started.elapsed())
-    }
-}
-
-/// What the plugin said for one unit.
-#[derive(Serialize)]
-#[serde(tag = "kind", rename = "outcome")]
-struct Answer<'a> {
-    plugin: &'a str,
-    hook: &'static str,
-    scc: Vec<String>,
-    outcome: &'static str,
-    /// An error's, or the reason for a decline.
-    message: Option<String>,
-    notes: Vec<String>,
-    warnings: Vec<Warning>,
-    /// A rewrite, or host code.
-    ir: Option<String>,
-    artifacts: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct Warning {
-    message: String,
-    notes: Vec<String>,
-}
-
-impl<'a> Answer<'a> {
-    fn new(plugin: &'a str, unit: &Ir, Reply { outcome, remarks }: Reply) -> Self {
-        let (hook, scc) = (unit.hook().name(), unit.members().iter().map(ToString::to_string).collect());
-        let warnings =
-            remarks.warnings.into_iter().map(|it| Warning { message: it.message, notes: it.notes }).collect();
-        let (message, notes, ir, artifacts) = Default::default();
-        let plain = Self { plugin, hook, scc, outcome: "decline", message, notes, warnings, ir, artifacts };
-        match outcome {
-            Outcome::Decline => Self { message: remarks.reason, ..plain },
-            Outcome::Rewrite(ir) => Self { outcome: "rewrite", ir: Some(text_of(&ir)), ..plain },
-            Outcome::Error(error) => {
-                Self { outcome: "error", message: Some(error.message), notes: error.notes, ..plain }
-            }
-            Outcome::TakeOver(result) => Self {
-                outcome: "take-over",
-                ir: if let Access::Host(ir) = &result.access { Some(text_of(ir)) } else { None },
-                artifacts: result.artifacts.into_iter().map(|artifact| artifact.name).collect(),
-                ..plain
-            },
-        }
-    }
-}
-
-impl Display for Answer<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let message = self.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
-        writeln!(f, "`{}`: {} at {}, {}{message}", self.scc.join("`, `"), self.plugin, self.hook, self.outcome)?;
-        self.notes.iter().try_for_each(|note| writeln!(f, "  note: {note}"))?;
-        for Warning { message, notes } in &self.warnings {
-            writeln!(f, "  warning: {message}")?;
-            notes.iter().try_for_each(|note| writeln!(f, "    note: {note}"))?;
-        }
-        self.artifacts.iter().try_for_each(|name| writeln!(f, "  artifact: {name}"))?;
-        f.write_str(self.ir.as_deref().unwrap_or_default())
-    }
-}
-
-fn text_of(ir: &Ir) -> String {
-    match ir {
-        Ir::Cir(unit) => unit.to_string(),
-        Ir::Bir(unit) => unit.to_string(),
     }
 }
