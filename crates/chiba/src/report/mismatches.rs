@@ -21,7 +21,6 @@ const SHOWN: usize = 20;
 const LISTED: usize = 50;
 const DIFF_LINES_SHOWN: usize = 200;
 const DIFF_LINES_ANNOTATED: usize = 40;
-/// Host code may hold a whole shader in one string.
 const LINE_BYTES_SHOWN: usize = 400;
 
 /// A snapshot that is not as it should be.
