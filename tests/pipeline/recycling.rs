@@ -1,10 +1,9 @@
 //! The inputs of units and namespaces that are gone are used again for others.
 
-use std::collections::HashSet;
-
 use chiba_ir::Symbol;
 use chiba_pipeline::Goal;
 use chiba_plugin::Hook;
+use rustc_hash::FxHashSet;
 
 use crate::harness::plugins::{describe, export, plugin_for};
 use crate::harness::{MAIN, Project};
@@ -61,7 +60,7 @@ fn new_names_without_end_take_a_bounded_number_of_units() {
 #[test]
 fn a_namespace_that_is_renamed_without_end_takes_a_bounded_number_of_inputs() {
     let mut project = Project::of_files(&[("base.chiba", "namespace base\ndef one() = 1\n")]);
-    let mut inputs = HashSet::new();
+    let mut inputs = FxHashSet::default();
     for round in 0..12 {
         project.write("moving.chiba", &format!("namespace n{round}\ndef FIRST: i64 = base.one() + {round}\n"));
         project.write("base.chiba", &format!("namespace base\ndef one(): i{} = 1\n", [64, 64, 32][round % 3]));

@@ -30,7 +30,13 @@ pub(super) fn tables_of(units: &[Ir]) -> (Table, Table) {
         call.for_each_child(|arg| is_reached &= arg.ty != Type::Never);
         is_reached
     };
-    cirs().for_each(|unit| unit.walk(&mut |expr| is_reached(expr).then(|| used.use_cir(expr)).unwrap_or_default()));
+    for unit in cirs() {
+        unit.walk(&mut |expr| {
+            if is_reached(expr) {
+                used.use_cir(expr);
+            }
+        });
+    }
     cirs().for_each(|unit| unit.walk(&mut |expr| used.use_cir(expr)));
     defined.define_bir(&birs);
     used.use_bir(&birs);
