@@ -105,7 +105,8 @@ fn features_choose_items() {
 fn wrong_usage_exits_with_2() {
     let sandbox = Sandbox::package(&exiting(0));
     let options = ["-j 0", "--target z80", "--release --profile dev", "--profile ../up", "--message-format xml"];
-    let commands = ["", "frobnicate", "watch", "emit", "emit syntax --def main.main", "--release build --profile dev"];
+    let commands =
+        ["", "frobnicate", "watch . build", "emit", "emit syntax --def main.main", "--release build --profile dev"];
     for words in options.map(|option| format!("build {option}")).into_iter().chain(commands.map(String::from)) {
         assert_eq!(sandbox.chiba(&words, 2).stdout, "", "{words}");
     }

@@ -18,6 +18,7 @@ use crate::cancel::Canceller;
 use crate::config::PackageName;
 use crate::queries::{Crashes, WideAnswer};
 use crate::report::Observer;
+use crate::why::{History, SharedHistory};
 
 #[salsa::db]
 pub(crate) trait Db: chiba_sema::Db {
@@ -43,6 +44,31 @@ pub(crate) struct Shared {
     pub crashes: Crashes,
     pub wide_answers: DashMap<(PluginSlot, Unit), WideAnswer, FxBuildHasher>,
     pub canceller: Canceller,
+    /// Only if the observer wants causes.
+    pub history: Option<SharedHistory>,
+}
+
+impl Shared {
+    /// Does nothing if there is no history. `tell` must ask no query.
+    pub fn with_history(&self, tell: impl FnOnce(&mut History)) {
+        if let Some(history) = &self.history {
+            tell(&mut history.lock());
+        }
+    }
+
+    /// Tells the history, if there is one, that `asker` needs these.
+    pub fn note_needs<'a, I: IntoIterator<Item = &'a Symbol>>(
+        &self,
+        db: &dyn Db,
+        asker: Unit,
+        needs: impl FnOnce() -> I,
+    ) {
+        if let Some(history) = &self.history {
+            let (asker, needs) = (asker.symbol(db), Vec::from_iter(needs()));
+            let mut history = history.lock();
+            needs.into_iter().for_each(|needed| history.note_need(asker, needed));
+        }
+    }
 }
 
 #[salsa::input]
@@ -160,6 +186,7 @@ impl Database {
         db.shared.get_or_init(|| Shared {
             world: World::new(&db),
             options: Options::new(&db, OptLevel::None, HeapAccess::Calls, Lane::empty(&db), Vec::new(), None),
+            history: observer.wants_causes().then(SharedHistory::default),
             observer,
             cache,
             units: DashMap::default(),

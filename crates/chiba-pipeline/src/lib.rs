@@ -13,6 +13,7 @@ mod report;
 mod session;
 mod timing;
 mod view;
+mod why;
 
 pub use cancel::{Cancelled, Canceller};
 pub use chiba_digest::Digest;
@@ -27,3 +28,4 @@ pub use report::{
 pub use session::Session;
 pub use timing::{Span, Work};
 pub use view::View;
+pub use why::{Cause, ItemChange, Maker, Origin, PluginChange, Setting, Why};

@@ -10,6 +10,7 @@ use chiba_plugin::{Artifact, Hook};
 
 use crate::config::PackageName;
 use crate::timing::Work;
+use crate::why::Why;
 
 /// How far a build goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -93,6 +94,8 @@ pub struct Step {
     pub kind: StepKind,
     /// Why a plugin declined, if it said.
     pub reason: Option<String>,
+    /// Only if the observer [wants causes](Observer::wants_causes).
+    pub why: Option<Why>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -134,6 +137,11 @@ pub enum Phase {
 /// Hears of a build as it runs, from any of its threads.
 pub trait Observer: Send + Sync {
     fn step(&self, step: Step);
+
+    /// Whether each step is to say why it ran. A session asks once, at its start.
+    fn wants_causes(&self) -> bool {
+        false
+    }
 
     /// `count` pieces of work begin. A phase may come again, in waves.
     fn begin(&self, _phase: Phase, _count: usize) {}

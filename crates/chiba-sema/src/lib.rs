@@ -15,6 +15,7 @@ mod db;
 mod declared;
 mod diagnostic;
 pub mod editor;
+mod facts;
 mod files;
 mod graph;
 mod implied;
@@ -30,10 +31,12 @@ mod ty;
 pub use checks::{check_item, choose_entry, infer_item, initialisation_order, resolve_item};
 pub use conditions::Conditions;
 pub use construct::{
-    Answers, Origins, Plan, Role, UnitDeclarations, construct, origins, package_of, plan, recipe, snippet, snippet_path,
+    Answers, Member, Origins, Plan, Role, Topic, UnitDeclarations, construct, origins, package_of, plan, recipe,
+    snippet, snippet_path,
 };
 pub use db::{Bucket, Db, Namespace, Package, Settings, SourceFile, Standing, Unit, World};
 pub use diagnostic::{Code, Diagnostic, Place, Severity};
+pub use facts::{Facts, Nature, facts_of};
 pub use files::{declared_namespaces, declares_entry, file_diagnostics, syntax_diagnostics};
 pub use graph::{components, find_sccs, infer_bottom_up, namespace_edges};
 pub use items::{Item, ItemId, definitions_in, extent_of, is_from_prelude, items_of, locate, place_of};

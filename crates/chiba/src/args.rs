@@ -43,8 +43,7 @@ pub enum Command {
     #[command(flatten)]
     Once(Task),
     /// Check, build or run again on every change
-    #[command(subcommand)]
-    Watch(Task),
+    Watch(Watch),
     /// Empty the cache, and remove what builds have made
     Clean(Input),
     /// Print one layer of the program
@@ -107,6 +106,18 @@ pub enum Language {
 pub enum HookName {
     BeforeBir,
     BeforeLir,
+}
+
+#[derive(Debug, Args)]
+#[command(after_help = "With no command, it builds.")]
+pub struct Watch {
+    #[command(subcommand)]
+    task: Option<Task>,
+    #[command(flatten)]
+    input: Input,
+    /// Report each step that runs, with the change that made it run
+    #[arg(long, global = true)]
+    why: bool,
 }
 
 #[derive(Debug, Subcommand)]
@@ -183,6 +194,9 @@ pub struct Options {
     /// Report each step that really runs
     #[arg(long, global = true)]
     pub steps: bool,
+    /// From `watch --why`.
+    #[arg(skip)]
+    pub explains_steps: bool,
     /// Write a trace of where the time goes, which Perfetto opens
     #[arg(long, global = true, value_name = "FILE")]
     pub timings: Option<PathBuf>,
@@ -210,14 +224,25 @@ pub fn parse(args: impl Iterator<Item = OsString>) -> Result<Cli, Status> {
 }
 
 impl Cli {
-    fn checked(self) -> Result<Self, clap::Error> {
+    fn checked(mut self) -> Result<Self, clap::Error> {
+        self.options.explains_steps = matches!(self.command, Command::Watch(Watch { why: true, .. }));
+        self.options.steps |= self.options.explains_steps;
         let conflict = match &self.command {
             Command::Emit(emit) if let Some(conflict) = emit.conflict() => conflict,
+            Command::Watch(Watch { task: Some(_), input: Input { path: Some(_) }, .. }) => {
+                "give the path after check, build or run"
+            }
             // Clap misses this conflict when the subcommand stands between the two.
             _ if self.options.release && self.options.profile.is_some() => "give --release or --profile, not both",
             _ => return Ok(self),
         };
         Err(Self::command().error(ErrorKind::ArgumentConflict, conflict))
+    }
+}
+
+impl Watch {
+    pub fn into_task(self) -> Task {
+        self.task.unwrap_or(Task::Build { input: self.input, out: None })
     }
 }
 

@@ -10,7 +10,7 @@ use salsa::Setter;
 use serde::{Deserialize, Serialize};
 
 use super::workers;
-use crate::database::Database;
+use crate::database::{Database, Db};
 use crate::report::Phase;
 
 #[derive(Default)]
@@ -70,6 +70,7 @@ impl Files {
             }
             None => SourceFile::new(db, path.into(), package, text),
         };
+        db.shared().with_history(|history| history.note_edit(path));
         self.by_path.insert(file.path(db).clone(), file);
         self.present.insert(file);
         self.changed.insert(file);
@@ -94,6 +95,7 @@ impl Files {
     pub fn remove(&mut self, db: &mut Database, path: &str) {
         if let Some(&file) = self.by_path.get(path).filter(|file| self.present.remove(*file)) {
             file.set_text(db).to(Arc::default());
+            db.shared().with_history(|history| history.note_edit(path));
             self.changed.insert(file);
         }
     }

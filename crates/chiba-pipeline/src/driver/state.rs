@@ -19,6 +19,7 @@ use crate::database::{Database, Db};
 use crate::queries::{self, Crashes, Exit, Fault, Key, Kind};
 use crate::report::{Diagnostic, Goal, Phase, Severity};
 use crate::timing::{Span, Work};
+use crate::why::History;
 
 pub(crate) struct State {
     pub db: Database,
@@ -83,6 +84,7 @@ impl State {
             self.dirty.unresolved.extend(self.namespaces.all());
         }
         self.config = config.digest();
+        self.db.shared().with_history(|history| history.configure(config));
         if reach > Reach::Nothing && self.progress != Progress::New {
             self.progress = Progress::Underway;
         }
@@ -94,6 +96,7 @@ impl State {
             let found = self.files.syntax_diagnostics(&self.db);
             return found.iter().map(|it| diagnostics::from_checker(&self.db, it)).collect();
         }
+        self.db.shared().with_history(History::begin_build);
         let was_saved = matches!(self.progress, Progress::New | Progress::Saved);
         self.begin();
         let mut was_saved = was_saved && !self.files.have_changed();
@@ -120,6 +123,7 @@ impl State {
             found.extend(faults.iter().filter_map(|fault| diagnostics::from_fault(&self.db, fault, false)));
             was_saved &= self.follow_units() == 0;
         }
+        self.db.shared().with_history(History::end_build);
         self.progress = if was_saved { Progress::Saved } else { Progress::Done };
         found
     }
@@ -193,6 +197,10 @@ impl State {
 
     fn restore(&mut self) {
         if let Some(checkpoint) = self.checkpoint_key().and_then(|key| key.recall::<Checkpoint>(&self.db)) {
+            // A cause is found by comparing, so every step must first be recalled with its inputs.
+            if let Some(history) = &self.db.shared().history {
+                return history.lock().start_warm();
+            }
             let Self { db, packages, files, namespaces, units, dirty, .. } = self;
             checkpoint.restore(db, packages.root, files, namespaces, units, dirty);
             self.follow_units();

@@ -265,6 +265,7 @@ impl Units {
             self.troubled.remove(&unit);
             self.uncompiled.remove(&unit);
         }
+        db.shared().with_history(|history| history.retain_units(|symbol| db.shared().units.contains_key(symbol)));
         self.vacant.extend(&dormant);
         self.mark_dirty(db, dormant);
     }
@@ -278,6 +279,7 @@ fn lower_one(db: &Database, unit: Unit, generation: Generation) -> (Node, Vec<Re
     let node =
         Node { state, trail: lowered.trail.clone(), statics: lowered.statics(db).into(), course: Some(lowered.course) };
     let demands = lowered.demands(db).map(find).collect();
+    db.shared().note_needs(db, unit, || lowered.demands(db));
     if generation == Generation::AtOnce && lowered.end.is_ok() {
         _ = compile_one(db, unit);
     }

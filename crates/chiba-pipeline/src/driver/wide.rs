@@ -116,6 +116,7 @@ impl Round {
             let ends = workers::map_in_phase(db, Phase::Lowering, &wave, |db, &unit| {
                 let lowered = queries::lower_within(db, unit, Some(&self.passed));
                 let callees: Vec<Unit> = lowered.demands(db).map(|symbol| unit_of(db, symbol)).collect();
+                db.shared().note_needs(db, unit, || lowered.demands(db));
                 (lowered.end.err(), callees)
             });
             for (unit, (exit, callees)) in std::mem::take(&mut wave).into_iter().zip(ends) {

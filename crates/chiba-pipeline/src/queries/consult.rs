@@ -10,10 +10,11 @@ use chiba_sema::Unit;
 
 use super::host::{QueryHost, guard_plugin};
 use super::judge::{Verdict, judge};
-use super::{Culprit, Fault, Packed, TakenOver, stored};
+use super::{Culprit, Fault, Packed, TakenOver, causes, stored};
 use crate::database::{Db, PluginSlot, Runner};
 use crate::report::{FailedCall, OutcomeKind, Step, StepKind};
 use crate::timing::{Span, Work};
+use crate::why::Obtained;
 
 /// A unit as a plugin gets it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -69,7 +70,11 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
     };
     let (hook, args) = (offers[0].ir.hook(), plugin.args(db));
     let key = stored::call_key(db, runner, args, offers);
-    if let Some(recalled) = key.and_then(|key| stored::recall_call(db, key, &QueryHost::new(db, asker, runner, hook))) {
+    if let Some(key) = key
+        && let host = QueryHost::new(db, asker, runner, hook)
+        && let Some(recalled) = stored::recall_call(db, key, &host)
+    {
+        causes::of_call(db, plugin, offers, &host, &recalled, Obtained::Recalled);
         return recalled;
     }
     if runner.has_timed_out.load(Ordering::Relaxed) {
@@ -90,7 +95,7 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
 
     let asked = host.asked_callees();
     let mut recording = None;
-    let mut has_crashed = false;
+    let (mut has_crashed, mut steps) = (false, Vec::with_capacity(offers.len()));
     let mut conclude = |((offer, ir), Reply { outcome, remarks }): (&(&Offer, Ir), Reply)| {
         let culprit = offer.culprit(runner);
         let (kind, answer) = match judge(outcome, ir, &culprit, host.declarations()) {
@@ -114,7 +119,7 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
                     let units = given.iter().map(|(offer, ir)| (ir.clone(), Build::clone(&offer.build))).collect();
                     Arc::new(Recording {
                         call: Call { scope: runner.scope, args: args.clone(), units },
-                        exchanges: host.take_exchanges(),
+                        exchanges: host.exchanges(),
                     })
                 });
                 let (kind, request) =
@@ -130,11 +135,13 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
         };
         let step = StepKind::Plugin { hook, plugin: runner.name.clone(), outcome: kind };
         let reason = remarks.reason.filter(|_| kind == OutcomeKind::Decline);
-        db.shared().observer.step(Step { scc: culprit.scc(), kind: step, reason });
+        steps.push(Step { scc: culprit.scc(), kind: step, reason, why: None });
         let warnings = remarks.warnings.into_iter().map(|warning| Arc::new((culprit.clone(), warning))).collect();
         Consultation { answer, warnings, asked: asked.clone() }
     };
     let consultations: Vec<Consultation> = given.iter().zip(replies).map(&mut conclude).collect();
+    let mut whys = causes::of_call(db, plugin, offers, &host, &consultations, Obtained::Ran).into_iter();
+    steps.into_iter().for_each(|step| db.shared().observer.step(Step { why: whys.next(), ..step }));
     key.into_iter().for_each(|key| stored::remember_call(db, key, &host, &consultations));
     consultations
 }

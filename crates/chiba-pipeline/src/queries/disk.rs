@@ -43,16 +43,19 @@ impl Key {
     }
 }
 
-/// Runs a step that asks questions of `declarations`, unless the cache has its result for the same answers.
+/// Runs a step that asks questions of `declarations`, unless the cache has its result for the same answers. It
+/// then tells `recalled`.
 pub(super) fn recall_or_run<T: Serialize + DeserializeOwned>(
     db: &dyn Db,
     key: Option<Key>,
     declarations: &UnitDeclarations<'_>,
+    recalled: impl FnOnce(&T),
     step: impl FnOnce() -> Result<T, Exit>,
 ) -> Result<T, Exit> {
     if let Some((answers, result)) = key.and_then(|key| key.recall::<(Answers, T)>(db))
         && declarations.agrees_with(answers)
     {
+        recalled(&result);
         return Ok(result);
     }
     step().inspect(|result| key.into_iter().for_each(|key| key.remember(db, &(declarations.answers(), result))))

@@ -42,12 +42,26 @@ pub(crate) fn guard_plugin<R>(call: impl FnOnce() -> R) -> Result<R, Error> {
 
 /// What a plugin asked for beyond declarations, in order, each with the digest of its answer.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Requests(Vec<(Request, Option<Digest>)>);
+pub(crate) struct Requests(Vec<(Request, Option<Digest>)>);
 
-#[derive(Serialize, Deserialize)]
-enum Request {
+#[derive(PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Request {
     Callee(Symbol),
     Compile(String, Vec<Type>),
+}
+
+impl Requests {
+    /// The first that has another answer now. The later ones may follow from that.
+    pub fn change_since(&self, old: &Self) -> Option<&Request> {
+        let (new, old) = self.0.iter().zip(&old.0).find(|(new, old)| new != old)?;
+        (new.0 == old.0).then_some(&new.0)
+    }
+}
+
+impl Request {
+    pub fn callee(&self) -> Option<&Symbol> {
+        if let Self::Callee(function) = self { Some(function) } else { None }
+    }
 }
 
 fn digest_of(answer: &impl Serialize) -> Option<Digest> {
@@ -119,8 +133,8 @@ impl<'db> QueryHost<'db> {
         })
     }
 
-    pub fn take_exchanges(&self) -> Vec<Exchange> {
-        self.exchanges.take()
+    pub fn exchanges(&self) -> Vec<Exchange> {
+        self.exchanges.borrow().clone()
     }
 
     fn answer<R: Clone>(&self, work: impl FnOnce() -> R, exchange: impl FnOnce(R) -> Exchange) -> R {
@@ -181,6 +195,7 @@ pub(super) fn read_unit(db: &dyn Db, asker: Unit, symbol: &Symbol) -> Unit {
     let unit = unit_of(db, symbol);
     // If the input is recycled, the symbol's unit must be looked up again, even though its answer is the same.
     unit.symbol(db);
+    db.shared().note_needs(db, asker, || [symbol]);
     db.world().record_read(Subject::Unit(unit), Owner::Unit(asker));
     unit
 }

@@ -4,6 +4,7 @@
 //! a step's key holds the rewrites that came before it and no more of the plugins' order than that.
 
 mod audit;
+mod causes;
 mod consult;
 mod crashes;
 mod disk;
@@ -34,8 +35,8 @@ pub(crate) use crashes::Crashes;
 pub(crate) use disk::{Key, Kind, with_bytes};
 pub(crate) use fate::{Culprit, Exit, Fault, TakenOver, Trail};
 pub(crate) use hooks::{Batch, Reply, WideAnswer, wide_answer, wide_call};
-pub(crate) use host::guard_plugin;
 pub use host::in_plugin;
+pub(crate) use host::{Requests, guard_plugin};
 pub(crate) use judge::stays_in_folder;
 pub(crate) use packed::Packed;
 pub(crate) use stored::StoredTrail;
@@ -45,6 +46,7 @@ use crate::config::PackageName;
 use crate::database::{Db, Lane};
 use crate::report::{Home, Scc, Step, StepKind};
 use crate::timing::{Span, Work};
+use crate::why::{Obtained, Why};
 
 /// A unit's IR at one point on its way.
 #[salsa::tracked]
@@ -67,15 +69,19 @@ impl<'db> Version<'db> {
     }
 }
 
-fn report(db: &dyn Db, scc: Scc, kind: StepKind) {
-    db.shared().observer.step(Step { scc, kind, reason: None });
+fn report(db: &dyn Db, scc: Scc, kind: StepKind, why: Option<Why>) {
+    db.shared().observer.step(Step { scc, kind, reason: None, why });
 }
 
 /// Reports a step that lasts as long as the result.
-fn begin(db: &dyn Db, scc: Scc, kind: StepKind) -> Span<'_> {
-    let span = Span::begin(&*db.shared().observer, || Work::Step(scc.clone(), kind.clone()));
-    report(db, scc, kind);
+fn begin(db: &dyn Db, scc: Scc, kind: StepKind, why: Option<Why>) -> Span<'_> {
+    let span = span(db, &scc, kind.clone());
+    report(db, scc, kind, why);
     span
+}
+
+fn span<'db>(db: &'db dyn Db, scc: &Scc, kind: StepKind) -> Span<'db> {
+    Span::begin(&*db.shared().observer, || Work::Step(scc.clone(), kind))
 }
 
 /// An instance belongs to the package that defines the generic.
@@ -113,11 +119,13 @@ pub(crate) fn cir(db: &dyn Db, unit: Unit) -> Result<Constructed<'_>, Exit> {
     };
     let (key, declarations) =
         (Key::of(db, Kind::Cir, || chiba_sema::recipe(db, members)), UnitDeclarations::new(db, unit));
-    let ir = disk::recall_or_run(db, key, &declarations, || {
+    let why = |ir: &Packed, obtained| causes::of_cir(db, members, &declarations, ir, obtained);
+    let recalled = |ir: &Packed| _ = why(ir, Obtained::Recalled);
+    let ir = disk::recall_or_run(db, key, &declarations, recalled, || {
         let began = db.shared().observer.clock();
         let (ir, _) = chiba_sema::construct(db, members, &declarations).ok_or(Fault::Broken)?;
         let ir = Packed::new(Ir::Cir(Arc::new(ir)));
-        report(db, ir.members().clone(), StepKind::Cir);
+        report(db, ir.members().clone(), StepKind::Cir, why(&ir, Obtained::Ran));
         if let Some(began) = began {
             db.shared().observer.timed(Work::Step(ir.members().clone(), StepKind::Cir), began);
         }
@@ -134,13 +142,18 @@ fn bir<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Version<'db>, Exit
         return Ok(version);
     }
     let declarations = UnitDeclarations::new(db, version.unit(db));
-    let ir = disk::recall_or_run(db, Key::of(db, Kind::Bir, || source.digest()), &declarations, || {
+    let why = |ir: Option<&Packed>, obtained| causes::of_bir(db, version, &declarations, ir, obtained);
+    let recalled = |ir: &Packed| _ = why(Some(ir), Obtained::Recalled);
+    let ir = disk::recall_or_run(db, Key::of(db, Kind::Bir, || source.digest()), &declarations, recalled, || {
         let Ir::Cir(source) = source.unpack() else { unreachable!("its hook is before BIR") };
-        let _span = begin(db, version.scc(db), StepKind::Bir);
-        match chiba_lower::to_bir(&source, &declarations) {
+        let scc = version.scc(db);
+        let _span = span(db, &scc, StepKind::Bir);
+        let lowered = match chiba_lower::to_bir(&source, &declarations) {
             Ok(lowered) => Ok(Packed::new(Ir::Bir(Arc::new(lowered)))),
             Err(error) => Err(Fault::TooLarge { function: error.function, message: error.message }.into()),
-        }
+        };
+        report(db, scc, StepKind::Bir, why(lowered.as_ref().ok(), Obtained::Ran));
+        lowered
     })?;
     Ok(version.followed_by(db, ir))
 }
@@ -148,9 +161,12 @@ fn bir<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Version<'db>, Exit
 #[salsa::tracked]
 fn entry_bir(db: &dyn Db, unit: Unit) -> Result<Version<'_>, Exit> {
     let start = db.shared().options.start(db).as_ref().ok_or(Fault::Broken)?;
-    let ir = disk::recall_or_run(db, Key::of(db, Kind::EntryBir, || start), &UnitDeclarations::new(db, unit), || {
-        let _span = begin(db, [entry_symbol()].into(), StepKind::Bir);
+    let (key, scc) = (Key::of(db, Kind::EntryBir, || start), Scc::from([entry_symbol()]));
+    let recalled = |ir: &Packed| _ = causes::of_entry(db, start, ir, Obtained::Recalled);
+    let ir = disk::recall_or_run(db, key, &UnitDeclarations::new(db, unit), recalled, || {
+        let _span = span(db, &scc, StepKind::Bir);
         let ir = Packed::new(Ir::Bir(Arc::new(chiba_lower::entry_unit(&start.statics, &start.entry, &start.result))));
+        report(db, scc, StepKind::Bir, causes::of_entry(db, start, &ir, Obtained::Ran));
         Ok(ir)
     })?;
     Ok(Version::new(db, unit, None, ir))
@@ -279,7 +295,7 @@ fn to_lir<'db>(db: &'db dyn Db, version: Version<'db>) -> chiba_lir::Unit {
 /// LIR is large, quick to make and seldom wanted twice, so its first reader takes it away.
 #[salsa::tracked(no_eq)]
 fn lir<'db>(db: &'db dyn Db, version: Version<'db>) -> Mutex<Option<chiba_lir::Unit>> {
-    let _span = begin(db, version.scc(db), StepKind::Lir);
+    let _span = begin(db, version.scc(db), StepKind::Lir, causes::of_lir(db, version, Obtained::Ran));
     Mutex::new(Some(to_lir(db, version)))
 }
 
@@ -306,10 +322,11 @@ pub(crate) fn code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Compil
     let level = db.shared().options.opt_level(db);
     let key = Key::of(db, Kind::Code, || (final_bir(db, version).digest(), level, db.shared().options.heap(db)));
     if let Some(recalled) = key.and_then(|key| Compiled::recall(db, key)) {
+        causes::of_lir(db, version, Obtained::Recalled);
         return Ok(recalled);
     }
     let unit = take_lir(db, version);
-    let _span = begin(db, version.scc(db), StepKind::Code);
+    let _span = begin(db, version.scc(db), StepKind::Code, causes::of_code(db, version));
     let too_large = |error: chiba_native::CodegenError| {
         Arc::new(Fault::TooLarge { function: version.unit(db).symbol(db).clone(), message: error.to_string() })
     };

@@ -3,12 +3,14 @@
 //! A unit reads its callees' templates, which follow from their own IR after both hooks. It never reads what the
 //! optimiser made of a callee, so units may call each other in cycles.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use chiba_ir::{Declarations, Path, Symbol};
 use chiba_optimise::{Callees, Template};
 use chiba_plugin::recording::Ir;
 use chiba_sema::{Unit, UnitDeclarations};
+use rustc_hash::FxHashMap;
 
 use super::host::read_unit;
 use super::{Packed, Version, lowered};
@@ -18,17 +20,29 @@ use crate::database::Db;
 #[salsa::tracked]
 pub(super) fn optimised<'db>(db: &'db dyn Db, version: Version<'db>) -> Packed {
     let Ir::Bir(source) = version.ir(db).unpack() else { unreachable!("the optimiser is given BIR") };
-    Packed::new(Ir::Bir(Arc::new(chiba_optimise::optimise(&source, &Prober { db, asker: version.unit(db) }))))
+    let prober = Prober { db, asker: version.unit(db), read: RefCell::default() };
+    let optimised = chiba_optimise::optimise(&source, &prober);
+    if let Some(history) = &db.shared().history {
+        let unit = prober.asker.symbol(db);
+        history.lock().note_templates(unit, prober.read.take());
+    }
+    Packed::new(Ir::Bir(Arc::new(optimised)))
 }
 
 struct Prober<'db> {
     db: &'db dyn Db,
     asker: Unit,
+    /// Filled only for the history.
+    read: RefCell<FxHashMap<Symbol, Option<Arc<Template>>>>,
 }
 
 impl Callees for Prober<'_> {
     fn function(&self, symbol: &Symbol) -> Option<Arc<Template>> {
-        probe_template(self.db, TemplateProbe::new(self.db, self.asker, symbol.clone())).clone()
+        let template = probe_template(self.db, TemplateProbe::new(self.db, self.asker, symbol.clone()));
+        if self.db.shared().history.is_some() {
+            self.read.borrow_mut().insert(symbol.clone(), template.clone());
+        }
+        template.clone()
     }
 
     fn initialiser(&self, path: &Path) -> Option<Arc<Template>> {

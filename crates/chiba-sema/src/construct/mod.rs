@@ -29,11 +29,10 @@ use chiba_ir::{Symbol, Type};
 use chiba_syntax::surface::{Body, ExprId, ItemKind, Site};
 use rustc_hash::FxHashMap;
 
-pub use plans::{Plan, Role, package_of, plan};
-pub use probes::{Answers, UnitDeclarations};
+pub use plans::{Member, Plan, Role, package_of, plan};
+pub use probes::{Answers, Topic, UnitDeclarations};
 pub use snippets::{snippet, snippet_path};
 
-use self::plans::Member;
 use crate::db::{Db, Unit};
 use crate::declared::{Implementation, signature};
 use crate::infer::{Inference, inference, scheme};

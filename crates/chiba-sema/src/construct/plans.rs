@@ -43,7 +43,7 @@ pub enum Role {
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 pub struct Member<'db> {
     pub(super) item: Item<'db>,
-    pub(super) symbol: Symbol,
+    pub symbol: Symbol,
 }
 
 #[salsa::tracked]

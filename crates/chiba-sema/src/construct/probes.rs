@@ -9,7 +9,7 @@ use std::sync::Arc;
 use chiba_digest::Digest;
 use chiba_ir::{Declarations, Field, Layout, NamedType, Path, Signature, Symbol, Type, Variant};
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::library;
@@ -66,6 +66,46 @@ pub(super) enum Placement {
 /// What a step asked, each with the digest of its answer. The step's result holds while the answers do.
 #[derive(Serialize, Deserialize)]
 pub struct Answers(Vec<(Question, Digest)>);
+
+/// What a question is about.
+pub enum Topic {
+    Signature(Path),
+    StaticType(Path),
+    Layout(Path),
+    /// Which method an operator or an interpolation calls.
+    Method,
+}
+
+impl Topic {
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::Signature(path) | Self::StaticType(path) | Self::Layout(path) = self { Some(path) } else { None }
+    }
+}
+
+impl Question {
+    fn topic(&self) -> Topic {
+        match self {
+            Self::Signature(symbol) | Self::Method(symbol) => Topic::Signature(symbol.path.clone()),
+            Self::StaticType(path) => Topic::StaticType(path.clone()),
+            Self::Layout(ty) => Topic::Layout(ty.path.clone()),
+            Self::Placement(Type::Named(ty)) => Topic::Layout(ty.path.clone()),
+            Self::Placement(_) | Self::Display(_) | Self::Operator(..) => Topic::Method,
+        }
+    }
+}
+
+impl Answers {
+    pub fn topics(&self) -> impl Iterator<Item = Topic> {
+        self.0.iter().map(|(question, _)| question.topic())
+    }
+
+    /// The first question that both asked, and that has another answer now.
+    pub fn change_since(&self, old: &Self) -> Option<Topic> {
+        let old: FxHashMap<&Question, &Digest> = old.0.iter().map(|(question, digest)| (question, digest)).collect();
+        let changed = self.0.iter().find(|(question, new)| old.get(question).is_some_and(|old| *old != new));
+        changed.map(|(question, _)| question.topic())
+    }
+}
 
 impl<'db> UnitDeclarations<'db> {
     pub fn new(db: &'db dyn Db, unit: Unit) -> Self {

@@ -130,6 +130,11 @@ impl Inference {
         &self.expr_types[expr.0 as usize]
     }
 
+    /// Those of all its expressions and patterns.
+    pub fn all_types(&self) -> impl Iterator<Item = &Ty> {
+        self.expr_types.iter().chain(&self.pat_types)
+    }
+
     pub fn pat_type(&self, pattern: PatId) -> &Ty {
         &self.pat_types[pattern.0 as usize]
     }

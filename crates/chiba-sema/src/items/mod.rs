@@ -101,7 +101,7 @@ impl Source {
     }
 
     /// From its first part to its last.
-    fn extent(&self) -> Option<Range<usize>> {
+    pub(crate) fn extent(&self) -> Option<Range<usize>> {
         let parts = self.map.nodes.iter().chain(&self.map.exprs).map(|span| span.range());
         parts.filter(|range| !range.is_empty()).reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
     }

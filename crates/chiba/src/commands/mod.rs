@@ -53,7 +53,7 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
             let ran = engine::read(&module).and_then(|module| engine::run(&module, &args));
             ran.unwrap_or_else(|problem| reporter.complain(&problem))
         }
-        Command::Watch(task) => watch::watch(task, settings, reporter),
+        Command::Watch(request) => watch::watch(request.into_task(), settings, reporter),
         Command::Once(task) => OneShot { reporter, started }.perform(&task, settings),
         Command::Emit(request) => emit::execute(&request, settings, &OneShot { reporter, started }),
         Command::Explain(request) => explain::execute(&request, settings, &OneShot { reporter, started }),

@@ -150,13 +150,14 @@ fn plugin_and_cause(diagnostic: &Diagnostic) -> Option<(&str, &str)> {
 }
 
 pub fn step(step: &Step) -> String {
-    match &step.kind {
+    let text = match &step.kind {
         StepKind::Plugin { hook, plugin, outcome } => {
             let reason = step.reason.as_ref().map(|reason| format!(": {}", one_line(reason))).unwrap_or_default();
             format!("{}: {plugin} at {}, {}{reason}", scc_text(&step.scc), hook.name(), outcome.name())
         }
         _ => scc_text(&step.scc),
-    }
+    };
+    text + &step.why.as_ref().map(|why| format!(" <- {}", one_line(&why.to_string()))).unwrap_or_default()
 }
 
 /// What follows `Finished` or `Failed`.

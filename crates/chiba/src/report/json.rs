@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::lines::LineIndexes;
 use super::tally::Executed;
+use super::why::Explanation;
 use super::{Verdict, severity_name, step_name};
 
 #[derive(Serialize)]
@@ -36,6 +37,8 @@ enum Message<'a> {
         call: Option<Call<'a>>,
         #[serde(skip_serializing_if = "Option::is_none")]
         reason: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        why: Option<Explanation<'a>>,
     },
     Emit {
         text: &'a str,
@@ -103,7 +106,8 @@ pub fn step(step: &Step) -> String {
         }
         _ => None,
     };
-    line(&Message::Step { step: step_name(&step.kind), unit: unit(&step.scc), call, reason: step.reason.as_deref() })
+    let (reason, why) = (step.reason.as_deref(), step.why.as_ref().map(Explanation::of));
+    line(&Message::Step { step: step_name(&step.kind), unit: unit(&step.scc), call, reason, why })
 }
 
 pub fn emitted(text: &str) -> String {

@@ -11,6 +11,7 @@ mod tally;
 mod terminal;
 mod trace;
 mod verdict;
+mod why;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -18,7 +19,7 @@ use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use chiba_pipeline::{Diagnostic, Observer, Phase, Severity, Span, Step, StepKind, Work};
+use chiba_pipeline::{Diagnostic, Observer, Phase, Severity, Span, Step, StepKind, Why, Work};
 use serde::Serialize;
 
 pub use human::Renderer;
@@ -217,10 +218,15 @@ impl Observer for Reporter {
         match self.options.message_format {
             _ if !self.options.steps => {}
             MessageFormat::Json => self.write_stdout(&json::step(&step)),
+            MessageFormat::Human if step.why.as_ref().is_some_and(Why::is_first_build) => {}
             MessageFormat::Human => {
                 write_stderr(&self.palette.status_line(Tone::Aside, step_name(&step.kind), &human::step(&step)));
             }
         }
+    }
+
+    fn wants_causes(&self) -> bool {
+        self.options.explains_steps
     }
 
     fn begin(&self, phase: Phase, count: usize) {

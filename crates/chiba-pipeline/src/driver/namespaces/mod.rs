@@ -17,6 +17,7 @@ use super::statics::StaticReads;
 use super::{Dirty, workers};
 use crate::database::{Database, Db, Start};
 use crate::report::Phase;
+use crate::why::Surveyed;
 
 #[derive(Default)]
 pub(crate) struct Namespaces {
@@ -128,6 +129,11 @@ impl Namespaces {
         let checked: Vec<Namespace> = dirty.unchecked.iter().copied().collect();
         checked.into_iter().for_each(|namespace| dirty.add_readers(db, Subject::Bodies(namespace), Concerned::All));
         let roots = self.summarise(db, dirty.unchecked.iter().copied().collect());
+        if let Some(history) = &db.shared().history {
+            let checked: Vec<Namespace> = dirty.unchecked.iter().copied().collect();
+            let items = workers::map_to_end(db, &checked, |db, &namespace| Surveyed::all_of(db, namespace));
+            history.lock().survey(checked.into_iter().zip(items));
+        }
         for gone in dirty.unchecked.drain().filter(|namespace| namespace.files(db).is_empty()) {
             // A spare one may be revisited for what it once read.
             if self.by_name.get(gone.name(db)) == Some(&gone) {

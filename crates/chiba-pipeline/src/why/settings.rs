@@ -1,0 +1,101 @@
+//! When each part of the configuration last changed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use chiba_digest::Digest;
+use chiba_plugin::Hook;
+
+use super::{History, Origin, PluginChange, Setting, Time, Trace};
+use crate::config::{ChainEntry, Config};
+
+#[derive(Default)]
+pub(super) struct Settings {
+    outline: Outline,
+    /// Each origin is here once.
+    changes: Vec<(Time, Origin)>,
+}
+
+#[derive(Default)]
+struct Outline {
+    digests: Vec<(Setting, Digest)>,
+    /// By package, and without one for the root.
+    features: BTreeMap<Option<Arc<str>>, Vec<String>>,
+    chains: BTreeMap<(Option<Arc<str>>, Hook), Vec<Arc<str>>>,
+}
+
+impl Outline {
+    fn of(config: &Config) -> Self {
+        let (build, mut outline) = (&config.build, Self::default());
+        let others = config.packages.iter();
+        let packages: Vec<_> = others.map(|package| (&package.name, package.lowering, &package.dependencies)).collect();
+        outline.digests = vec![
+            (Setting::Target, Digest::of(&build.target)),
+            (Setting::Packages, Digest::of(&(&build.package, &config.dependencies, packages))),
+        ];
+        let mut add = |package: Option<Arc<str>>, features: &[String], chains: [&[ChainEntry]; 2]| {
+            for (hook, chain) in [Hook::BeforeBir, Hook::BeforeLir].into_iter().zip(chains) {
+                let names = chain.iter().map(|entry| entry.plugin.metadata().name.into());
+                outline.chains.insert((package.clone(), hook), names.collect());
+            }
+            outline.features.insert(package, features.to_vec());
+        };
+        let of_root: [&[ChainEntry]; 2] = [&config.before_bir, &config.before_lir];
+        add(None, &build.features, of_root);
+        for package in &config.packages {
+            let chains = package.chains.as_ref().map_or(of_root, |own| [&own.before_bir, &own.before_lir]);
+            add(Some(package.name.0.clone()), &package.features, chains);
+        }
+        outline
+    }
+
+    fn changes_since(&self, old: &Self) -> Vec<Origin> {
+        let settings = self.digests.iter().zip(&old.digests).filter(|(new, old)| new != old);
+        let mut changes: Vec<Origin> = settings.map(|(&(setting, _), _)| Origin::Setting(setting)).collect();
+        if self.features.iter().any(|(package, new)| old.features.get(package).is_some_and(|old| old != new)) {
+            changes.push(Origin::Setting(Setting::Features));
+        }
+        for (key @ (_, hook), new) in &self.chains {
+            let Some(old) = old.chains.get(key) else { continue };
+            for (these, others, change) in [(new, old, PluginChange::Enabled), (old, new, PluginChange::Disabled)] {
+                let lone = these.iter().filter(|name| !others.contains(name));
+                changes.extend(lone.map(|name| Origin::Plugin { name: name.clone(), change }));
+            }
+            if !new.iter().filter(|name| old.contains(name)).eq(old.iter().filter(|name| new.contains(name))) {
+                changes.push(Origin::Order(*hook));
+            }
+        }
+        changes
+    }
+}
+
+impl History {
+    pub fn configure(&mut self, config: &Config) {
+        let (outline, Settings { outline: old, changes }) = (Outline::of(config), &mut self.settings);
+        for origin in outline.changes_since(old).into_iter().filter(|_| self.now > Time::default()) {
+            changes.retain(|(_, other)| *other != origin);
+            changes.push((Time(self.now.0 + 1), origin));
+        }
+        *old = outline;
+    }
+}
+
+impl Settings {
+    fn matching(&self, time: Time, accept: impl Fn(&Origin) -> bool) -> Trace {
+        self.changes.iter().filter(|(seen, origin)| *seen > time && accept(origin)).cloned().collect()
+    }
+
+    /// The changes that can add, remove or replace a definition without an edit.
+    pub fn of_sources_since(&self, time: Time) -> Trace {
+        self.matching(time, |origin| matches!(origin, Origin::Setting(_)))
+    }
+
+    pub fn plugin_since(&self, name: &Arc<str>, change: PluginChange, time: Time) -> Trace {
+        let wanted = Origin::Plugin { name: name.clone(), change };
+        self.matching(time, |origin| *origin == wanted)
+    }
+
+    pub fn order_since(&self, hook: Hook, time: Time) -> Trace {
+        self.matching(time, |origin| *origin == Origin::Order(hook))
+    }
+}
