@@ -1,6 +1,7 @@
 //! The pipeline through a resident session: which steps run, what plugins can do, and that no result is stale.
 
 mod cancellation;
+mod causes;
 mod chains;
 mod continuations;
 mod domain_rules;

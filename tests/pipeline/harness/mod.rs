@@ -18,7 +18,7 @@ use chiba_pipeline::{
 use chiba_plugin::Hook;
 use tempfile::TempDir;
 
-pub use record::{Built, Recorder, place};
+pub use record::{Built, Recorder, place, word};
 
 pub const HOOKS: [Hook; 2] = [Hook::BeforeBir, Hook::BeforeLir];
 pub const LAYERS: [Layer; 3] = [Layer::Cir, Layer::Bir, Layer::Lir];
@@ -70,6 +70,13 @@ impl Project {
 
     pub fn new(main: &str) -> Self {
         Self::of_files(&[(MAIN, main)])
+    }
+
+    /// Makes each step say why it ran. Call it before [`Self::with_cache`] and the first build.
+    pub fn with_causes(mut self) -> Self {
+        self.recorder = Arc::new(Recorder::wanting_causes());
+        self.session = Session::new(self.jobs, self.recorder.clone(), None).unwrap();
+        self
     }
 
     /// Gives it an empty cache on disk. Call it before the first build.

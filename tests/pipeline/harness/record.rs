@@ -7,6 +7,7 @@ use chiba_pipeline::{Canceller, Diagnostic, Observer, OutcomeKind, Phase, Severi
 
 #[derive(Default)]
 pub struct Recorder {
+    wants_causes: bool,
     steps: Mutex<Vec<Step>>,
     phases: Mutex<Vec<(Phase, usize)>>,
     /// The events that are left until the build is cancelled.
@@ -14,6 +15,10 @@ pub struct Recorder {
 }
 
 impl Recorder {
+    pub fn wanting_causes() -> Self {
+        Self { wants_causes: true, ..Self::default() }
+    }
+
     pub fn take(&self) -> Vec<Step> {
         std::mem::take(&mut self.steps.lock().unwrap())
     }
@@ -32,6 +37,10 @@ impl Observer for Recorder {
     fn step(&self, step: Step) {
         self.steps.lock().unwrap().push(step);
         self.advance();
+    }
+
+    fn wants_causes(&self) -> bool {
+        self.wants_causes
     }
 
     fn begin(&self, phase: Phase, count: usize) {
@@ -109,7 +118,7 @@ impl Built {
     }
 }
 
-fn word(kind: &StepKind) -> String {
+pub fn word(kind: &StepKind) -> String {
     match kind {
         StepKind::Cir => "cir".into(),
         StepKind::Bir => "bir".into(),

@@ -4,6 +4,7 @@
 
 mod aimed;
 mod catalogue;
+mod causes;
 mod model;
 mod seeds;
 

@@ -291,5 +291,5 @@ fn compile_one(db: &Database, unit: Unit) -> Result<Compiled, Arc<Fault>> {
         queries::audit(db, unit);
     }
     let version = queries::lowered(db, unit).end.as_ref().map_err(|_| Arc::new(Fault::Broken))?;
-    queries::code(db, *version).clone()
+    queries::code(db, *version)
 }

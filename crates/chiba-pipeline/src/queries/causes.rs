@@ -12,7 +12,7 @@ use super::consult::{Answer, Consultation, Offer};
 use super::host::QueryHost;
 use super::{Fault, Packed, Version, entry_symbol, final_bir};
 use crate::database::{Db, PluginSlot, Start};
-use crate::why::{CallFacts, Ending, Form, Obtained, Why};
+use crate::why::{CallFacts, Ending, Form, Obtained, Slot, Why};
 
 fn form(ir: &Packed, host: &Option<Arc<str>>) -> Form {
     Form { hook: ir.hook(), host: host.clone(), digest: ir.digest() }
@@ -60,6 +60,20 @@ pub(super) fn of_code<'db>(db: &'db dyn Db, given: Version<'db>) -> Option<Why> 
     let history = db.shared().history.as_ref()?;
     let unit = given.unit(db).symbol(db);
     Some(history.lock().code(unit))
+}
+
+/// Call it with the result of a step, whether or not that has just run. `slot` is asked only if there is a history.
+pub(super) fn note_use<'db>(
+    db: &'db dyn Db,
+    given: Version<'db>,
+    made: Option<Version<'db>>,
+    slot: impl FnOnce(&Form) -> Slot,
+) {
+    let Some(history) = &db.shared().history else { return };
+    let form_of = |version: Version<'db>| form(version.ir(db), version.host(db));
+    let (input, output) = (form_of(given), made.filter(|made| *made != given).map(form_of));
+    let (unit, slot) = (given.unit(db).symbol(db), slot(&input));
+    history.lock().note_use(unit, &slot, input, output);
 }
 
 /// One for each offer, or none at all.

@@ -46,7 +46,7 @@ use crate::config::PackageName;
 use crate::database::{Db, Lane};
 use crate::report::{Home, Scc, Step, StepKind};
 use crate::timing::{Span, Work};
-use crate::why::{Obtained, Why};
+use crate::why::{Obtained, Slot, Why};
 
 /// A unit's IR at one point on its way.
 #[salsa::tracked]
@@ -317,8 +317,14 @@ impl Compiled {
     }
 }
 
-#[salsa::tracked]
 pub(crate) fn code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Compiled, Arc<Fault>> {
+    let compiled = machine_code(db, version).clone();
+    causes::note_use(db, version, None, |_| Slot::Lir);
+    compiled
+}
+
+#[salsa::tracked]
+fn machine_code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Compiled, Arc<Fault>> {
     let level = db.shared().options.opt_level(db);
     let key = Key::of(db, Kind::Code, || (final_bir(db, version).digest(), level, db.shared().options.heap(db)));
     if let Some(recalled) = key.and_then(|key| Compiled::recall(db, key)) {

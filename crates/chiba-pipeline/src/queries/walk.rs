@@ -8,8 +8,9 @@ use chiba_sema::{Role, Unit};
 use rustc_hash::FxHashSet;
 
 use super::hooks::{Reply, invocation, offer_of};
-use super::{Constructed, Exit, TakenOver, Trail, Version, bir, callees_of, cir, entry_bir, is_entry, lane_of};
+use super::{Constructed, Exit, TakenOver, Trail, Version, bir, callees_of, causes, cir, entry_bir, is_entry, lane_of};
 use crate::database::{Db, PluginSlot, unit_of};
+use crate::why::{Form, Slot};
 
 /// The answers that plugins of wide scope have given so far in this build. Any other is left from an earlier one.
 pub(crate) type Passed = FxHashSet<(PluginSlot, Unit)>;
@@ -74,7 +75,12 @@ impl<'db, 'a> Walk<'db, 'a> {
         let version = if is_entry(self.db, self.unit) {
             entry_bir(self.db, self.unit)
         } else {
-            bir(self.db, self.cir_after(Through::All)?)
+            let given = self.cir_after(Through::All)?;
+            let made = bir(self.db, given);
+            if made.as_ref() != Ok(&given) {
+                causes::note_use(self.db, given, made.as_ref().ok().copied(), |_| Slot::Bir);
+            }
+            made
         };
         self.note(version);
         self.run_chain(version.clone()?, through)
@@ -106,6 +112,10 @@ impl<'db, 'a> Walk<'db, 'a> {
                 && let Some(unready) = first_unready(db, plugin, asked, passed)
             {
                 return Err(Exit::Blocked([unready].into_iter().chain(callees_of(&version.ir(db).unpack())).collect()));
+            }
+            if invocation.reply != Reply::Outstanding {
+                let slot = |given: &Form| Slot::Plugin(given.hook, given.host.clone(), plugin.runner(db).name.clone());
+                causes::note_use(db, version, invocation.next.as_ref().ok().copied(), slot);
             }
             self.trail.warnings.extend(invocation.trail.warnings.iter().cloned());
             self.trail.take_overs.extend(invocation.trail.take_overs.iter().cloned());

@@ -52,7 +52,8 @@ impl History {
         let shared = own.iter().position(Option::is_none).map(|index| {
             let (unit, input, facts) = &units[index];
             let slot = slot_of(input);
-            let time = self.note_of(unit, &slot).map_or(Time::default(), |old| old.time);
+            // A wide plugin may be called twice in one build.
+            let time = self.note_of(unit, &slot).map_or(Time::default(), |old| old.time).min(self.now.previous());
             let mut peers = own.iter().zip(facts.units.iter()).filter_map(|(blame, scc)| Some((blame.as_ref()?, scc)));
             let peer = peers.next().map(|(first, scc)| {
                 let trace = peers.fold(first.trace.clone(), |trace, (blame, _)| trace.and(&blame.trace));

@@ -20,11 +20,17 @@ pub(crate) use calls::{CallFacts, Ending};
 pub use cause::{Cause, ItemChange, Maker, Origin, PluginChange, Setting, Why};
 pub(crate) use items::Surveyed;
 pub(crate) use steps::Obtained;
-pub(crate) use units::Form;
+pub(crate) use units::{Form, Slot};
 
 /// Counts builds, cancelled ones too. The first is 1.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Time(u64);
+
+impl Time {
+    fn previous(self) -> Self {
+        Self(self.0.saturating_sub(1))
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct SharedHistory(Mutex<History>);

@@ -9,11 +9,16 @@ use chiba_plugin::Hook;
 use super::{History, Origin, PluginChange, Setting, Time, Trace};
 use crate::config::{ChainEntry, Config};
 
+/// The one that now comes first, and the other.
+type Swap = [Arc<str>; 2];
+
 #[derive(Default)]
 pub(super) struct Settings {
     outline: Outline,
     /// Each origin is here once.
     changes: Vec<(Time, Origin)>,
+    /// When two plugins last changed places.
+    swaps: BTreeMap<(Hook, Swap), Time>,
 }
 
 #[derive(Default)]
@@ -55,26 +60,37 @@ impl Outline {
         if self.features.iter().any(|(package, new)| old.features.get(package).is_some_and(|old| old != new)) {
             changes.push(Origin::Setting(Setting::Features));
         }
-        for (key @ (_, hook), new) in &self.chains {
+        for (key, new) in &self.chains {
             let Some(old) = old.chains.get(key) else { continue };
             for (these, others, change) in [(new, old, PluginChange::Enabled), (old, new, PluginChange::Disabled)] {
                 let lone = these.iter().filter(|name| !others.contains(name));
                 changes.extend(lone.map(|name| Origin::Plugin { name: name.clone(), change }));
             }
-            if !new.iter().filter(|name| old.contains(name)).eq(old.iter().filter(|name| new.contains(name))) {
-                changes.push(Origin::Order(*hook));
-            }
         }
         changes
+    }
+
+    fn swaps_since(&self, old: &Self) -> Vec<(Hook, Swap)> {
+        let mut swaps = Vec::new();
+        for (key @ (_, hook), new) in &self.chains {
+            let place = |name: &Arc<str>| old.chains.get(key)?.iter().position(|other| other == name);
+            for (index, first) in new.iter().enumerate() {
+                let was_before = |second: &&Arc<str>| place(second).zip(place(first)).is_some_and(|(a, b)| a < b);
+                swaps.extend(new[index..].iter().filter(was_before).map(|it| (*hook, [first.clone(), it.clone()])));
+            }
+        }
+        swaps
     }
 }
 
 impl History {
     pub fn configure(&mut self, config: &Config) {
-        let (outline, Settings { outline: old, changes }) = (Outline::of(config), &mut self.settings);
+        let (outline, Settings { outline: old, changes, swaps }) = (Outline::of(config), &mut self.settings);
+        let next = Time(self.now.0 + 1);
+        swaps.extend(outline.swaps_since(old).into_iter().map(|swap| (swap, next)));
         for origin in outline.changes_since(old).into_iter().filter(|_| self.now > Time::default()) {
             changes.retain(|(_, other)| *other != origin);
-            changes.push((Time(self.now.0 + 1), origin));
+            changes.push((next, origin));
         }
         *old = outline;
     }
@@ -95,7 +111,9 @@ impl Settings {
         self.matching(time, |origin| *origin == wanted)
     }
 
-    pub fn order_since(&self, hook: Hook, time: Time) -> Trace {
-        self.matching(time, |origin| *origin == Origin::Order(hook))
+    /// A new order counts only for the pairs of plugins that `matters` accepts.
+    pub fn order_since(&self, hook: Hook, time: Time, matters: impl Fn(&Swap) -> bool) -> Trace {
+        let swaps = self.swaps.iter().filter(|((at, swap), seen)| *at == hook && **seen > time && matters(swap));
+        swaps.map(|(_, &seen)| (seen, Origin::Order(hook))).collect()
     }
 }

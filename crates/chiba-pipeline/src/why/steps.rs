@@ -48,7 +48,7 @@ impl History {
         let change_since = |time| members.iter().find_map(|member| self.items.change_since(&member.path, time));
         let needs = members.iter().filter_map(|member| self.units.get(member)?.need.as_ref());
         let need = needs.max_by_key(|(time, _)| *time).map(|(_, blame)| blame);
-        let last = Time(self.now.0.saturating_sub(1));
+        let last = self.now.previous();
         let is_plain = members[0].type_args.is_empty();
         let own = change_since(if need.is_some() { last } else { Time::default() }).filter(|_| is_plain);
         own.or(need).cloned().unwrap_or_else(|| {

@@ -25,7 +25,7 @@ pub(crate) struct Form {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) enum Slot {
+pub(crate) enum Slot {
     Cir,
     Plugin(Hook, Host, Arc<str>),
     Bir,
@@ -124,6 +124,15 @@ impl History {
         notes.push(note);
     }
 
+    /// Salsa may answer a step from an older run, when a unit returns to an earlier way through its plugins.
+    pub fn note_use(&mut self, unit: &Symbol, slot: &Slot, input: Form, output: Option<Form>) {
+        if let Some(old) = self.note_of(unit, slot).filter(|old| old.time < self.now)
+            && let Some(blame) = self.input_change(unit, slot, &input, Obtained::Recalled)
+        {
+            self.keep(unit, Note { input: Some(input), output, blame, ..old.clone() });
+        }
+    }
+
     /// Call it before the steps of `unit` are asked for.
     pub fn note_need(&mut self, asker: &Symbol, unit: &Symbol) {
         let cause = Cause::NeededBy(asker.clone());
@@ -175,7 +184,11 @@ impl History {
             self.settings.plugin_since(name, PluginChange::Disabled, time).or_else(|| of_call().unwrap_or_default())
         };
         let trace = lone.fold(maker.output_trace.since(time), |trace, name| trace.and(&of_plugin(name)));
-        trace.or_else(|| self.settings.order_since(hook, time)).causing(Cause::Rewrites)
+        let is_own = |name: &Arc<str>| matches!(&old.slot, Slot::Plugin(.., own) if own == name);
+        let is_involved = |name: &Arc<str>| is_own(name) || old.rewrites.contains(name) || new.contains(name);
+        let order = self.settings.order_since(hook, time, |swap| swap.iter().all(is_involved));
+        // The others' traces go back to this step's last run, and may hold what never reached it.
+        Trace::latest([trace, order].iter()).causing(Cause::Rewrites)
     }
 
     /// If a plugin of the same hook has kept the unit from this step since `time`.
@@ -188,7 +201,8 @@ impl History {
         }
         let of_call = self.note_of(unit, stopper).filter(|note| note.time > *stopped).map(|it| it.blame.trace.clone());
         let trace = self.settings.plugin_since(name, PluginChange::Disabled, *stopped);
-        let trace = of_call.unwrap_or_else(|| trace.or_else(|| self.settings.order_since(*hook, *stopped)));
+        let trace = of_call
+            .unwrap_or_else(|| trace.or_else(|| self.settings.order_since(*hook, *stopped, |swap| swap[1] == *name)));
         Some(trace.causing(Cause::Released(name.clone())))
     }
 
@@ -209,7 +223,9 @@ impl History {
     /// For a step whose inputs are all as they were.
     pub(super) fn dropped(&self, unit: &Symbol, slot: &Slot, input: &Form) -> Blame {
         let time = self.note_of(unit, slot).map_or(Time::default(), |old| old.time);
-        let maker = self.maker_of(unit, input).filter(|maker| maker.time == self.now);
+        let has_remade =
+            |maker: &&Note| maker.time == self.now || matches!(maker.blame.cause, Cause::Dropped | Cause::Rewrites);
+        let maker = self.maker_of(unit, input).filter(has_remade);
         maker.map(|maker| maker.blame.trace.since(time)).unwrap_or_default().causing(Cause::Dropped)
     }
 }

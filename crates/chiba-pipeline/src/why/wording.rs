@@ -13,6 +13,7 @@ impl Display for Why {
             (Cause::Source(_) | Cause::New(_) | Cause::Plugin | Cause::Settings, origins) if self.is_direct() => {
                 f.write_str(&origins)
             }
+            (cause @ Cause::Peer(_), origins) => write!(f, "{cause}, and {origins}"),
             (cause, origins) => write!(f, "{cause}, as {origins}"),
         }
     }
@@ -49,9 +50,8 @@ impl Display for Cause {
             Self::Plugin => write!(f, "the plugin changed"),
             Self::Callee(symbol) => write!(f, "the plugin asked for `{symbol}`, which changed"),
             Self::Peer(scc) => {
-                write!(f, "the same call's unit")?;
-                scc.iter().take(1).try_for_each(|leader| write!(f, " `{leader}`"))?;
-                write!(f, " changed, came or went")
+                scc.iter().take(1).try_for_each(|leader| write!(f, "`{leader}` "))?;
+                write!(f, "is or was in the same call")
             }
             Self::Inlined(symbol) => write!(f, "`{symbol}`, which it may inline, changed"),
             Self::Settings => write!(f, "the settings changed"),
