@@ -1,11 +1,10 @@
 //! The language server under a real client, which is set up by the lines that the manual gives.
 
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 use std::{env, iter};
 
-use crate::sandbox::{MANIFEST, Ran, Sandbox};
+use crate::sandbox::{MANIFEST, Ran, Sandbox, skip};
 
 const MANUAL: &str = include_str!("../../docs/editors.md");
 const SHAPES: &str = "\
@@ -33,20 +32,13 @@ fn neovim() -> Command {
 
 fn has_neovim() -> bool {
     let ran = neovim().args(["-c", "execute has('nvim-0.11') ? 'quit' : 'cquit'"]).output();
-    let is_found = ran.is_ok_and(|ran| ran.status.success());
-    if !is_found {
-        let need = "it needs Neovim 0.11 or later, on PATH or in CHIBA_NVIM";
-        assert!(env::var("CI").as_deref() != Ok("true"), "{need}");
-        // Unlike `eprintln!`, this gets past the test harness's capture.
-        std::io::stderr().write_all(format!("SKIPPED the test under Neovim: {need}\n").as_bytes()).unwrap();
-    }
-    is_found
+    ran.is_ok_and(|ran| ran.status.success())
 }
 
 #[test]
 fn neovim_works_with_the_documented_lines() {
     if !has_neovim() {
-        return;
+        return skip("it needs Neovim 0.11 or later, on PATH or in CHIBA_NVIM");
     }
     let (set_up, _) = MANUAL.split_once("```lua\n").and_then(|(_, rest)| rest.split_once("```")).unwrap();
     let sandbox = Sandbox::new(&[

@@ -1,6 +1,7 @@
 //! A temporary folder to work in, and what running a command there gave.
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
@@ -123,4 +124,12 @@ pub fn assert_has(text: &str, parts: &[&str]) {
 /// `file:line:column`.
 pub fn place(diagnostic: &Value) -> String {
     format!("{}:{}:{}", diagnostic["file"].as_str().unwrap(), diagnostic["line"], diagnostic["column"])
+}
+
+/// For a test whose tools are missing. CI has them all.
+pub fn skip(need: &str) {
+    assert!(std::env::var("CI").as_deref() != Ok("true"), "{need}");
+    let line = format!("SKIPPED {}: {need}\n", std::thread::current().name().unwrap_or("a test"));
+    // Unlike `eprintln!`, this gets past the test harness's capture.
+    std::io::stderr().write_all(line.as_bytes()).unwrap();
 }

@@ -89,7 +89,8 @@ impl Session {
     }
 
     /// The first part of a build to [`Goal::Types`], which puts off the namespaces whose files are as they were. Of its
-    /// diagnostics, only those in the files that have been set since the last check are complete.
+    /// diagnostics, only those in the files that have been set since the last check are current, and even there a
+    /// `static-cycle` waits for the whole build.
     pub fn check_edits(&mut self) -> Result<Vec<Diagnostic>, Cancelled> {
         let canceller = self.canceller();
         self.in_pool(|state| canceller.catch(|| state.check_edits()))

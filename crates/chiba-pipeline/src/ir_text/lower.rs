@@ -98,7 +98,12 @@ impl Lowering<'_, '_> {
     }
 
     fn report(&self, unit: &Ir, kind: StepKind) {
-        self.contents.prelude.0.0.shared().observer.step(Step { scc: unit.members().into(), kind, reason: None });
+        self.contents.prelude.0.0.shared().observer.step(Step {
+            scc: unit.members().into(),
+            kind,
+            reason: None,
+            why: None,
+        });
     }
 }
 

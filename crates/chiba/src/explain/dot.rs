@@ -5,9 +5,10 @@ use std::fmt::Write;
 use chiba_pipeline::{Journey, Journeys, OutcomeKind, SccId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::{one_line, scc_name};
+use super::names::scc_name;
 use super::selection::select;
 use crate::driver::Driver;
+use crate::report::one_line;
 
 /// Several roots are a cluster each.
 pub fn graph(driver: &mut Driver, definition: Option<&str>) -> String {

@@ -8,7 +8,7 @@ mod table;
 
 use std::path::PathBuf;
 
-use chiba_pipeline::{Goal, Layer};
+use chiba_pipeline::{Diagnostic, Goal, Layer};
 use clap::Args;
 
 use self::table::Rewrites;
@@ -49,7 +49,10 @@ pub fn execute(request: &Explain, mut settings: Settings, command: &OneShot) -> 
         match refusal(request, driver) {
             // An error in the program is the likelier reason why a definition has no code.
             Some(problem) => _ = verdict.attempt(|| Err::<(), _>(problem)),
-            None => verdict.diagnostics.extend(show(request, driver, &command.reporter).err().map(|it| *it)),
+            None => {
+                let shown = show(request, driver, &verdict.diagnostics, &command.reporter);
+                verdict.diagnostics.extend(shown.err().map(|it| *it));
+            }
         }
         verdict
     })
@@ -69,11 +72,16 @@ fn refusal(request: &Explain, driver: &mut Driver) -> Option<Problem> {
 }
 
 /// A failed build is shown too, as far as it got.
-fn show(request: &Explain, driver: &mut Driver, reporter: &Reporter) -> Result<(), Problem> {
+fn show(
+    request: &Explain,
+    driver: &mut Driver,
+    diagnostics: &[Diagnostic],
+    reporter: &Reporter,
+) -> Result<(), Problem> {
     let definition = request.def.as_deref();
     match &request.html {
         _ if driver.sessions().next().is_none() => {}
-        Some(path) => return html::write(path, driver, definition, reporter),
+        Some(path) => return html::write(path, driver, definition, diagnostics, reporter),
         None if request.dot => reporter.emit(&dot::graph(driver, definition)),
         None => {
             let rewrites = if request.diff { Rewrites::WithDiffs } else { Rewrites::Named };

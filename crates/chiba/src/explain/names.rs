@@ -1,14 +1,10 @@
-//! Names and remarks as one line of text.
+//! An SCC's name as one line of text.
 
 use chiba_plugin::ir::Symbol;
 
-use crate::report::printable;
+use crate::report::one_line;
 
 const MEMBERS_SHOWN: usize = 3;
-
-pub fn one_line(text: &str) -> String {
-    printable(text).replace('\n', "\\n")
-}
 
 /// The members of host code end in `@` and its plugin's name.
 pub fn scc_name(members: &[Symbol], host: Option<&str>) -> String {

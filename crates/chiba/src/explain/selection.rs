@@ -2,15 +2,26 @@
 
 use chiba_pipeline::{Home, Journeys, OutcomeKind, SccId};
 
-/// Those of `definition`. Without one, the workspace's, and each other that a plugin rewrote or failed on.
+/// Those of `definition`. Without one, the workspace's, and then each other that a plugin rewrote or failed on.
 pub fn select(journeys: &Journeys<'_>, definition: Option<&str>) -> Vec<SccId> {
     if let Some(definition) = definition {
         return journeys.of_definitions(&[definition]).concat();
     }
     let all = journeys.all();
-    let wanted = journeys.map(&all, &[], |journey| {
+    let ranks = journeys.map(&all, &[], |journey| {
         let is_touched = journey.chain.iter().any(|it| matches!(it.outcome, OutcomeKind::Rewrite | OutcomeKind::Error));
-        matches!(journey.home, Home::Root | Home::Member(_)) || is_touched
+        match journey.home {
+            Home::Root | Home::Member(_) => Some(Rank::Own),
+            _ => is_touched.then_some(Rank::Touched),
+        }
     });
-    all.into_iter().zip(wanted).filter(|(_, is_wanted)| *is_wanted).map(|(scc, _)| scc).collect()
+    let mut wanted: Vec<_> = ranks.into_iter().zip(all).filter_map(|(rank, scc)| Some((rank?, scc))).collect();
+    wanted.sort_by_key(|&(rank, _)| rank);
+    wanted.into_iter().map(|(_, scc)| scc).collect()
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Own,
+    Touched,
 }

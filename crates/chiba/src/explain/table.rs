@@ -8,10 +8,10 @@ use chiba_pipeline::{ChainStep, Journey, OutcomeKind, Scc, Text};
 use chiba_plugin::Hook;
 use serde::Serialize;
 
-use super::names::{one_line, scc_name};
+use super::names::scc_name;
 use super::selection::select;
 use crate::driver::Driver;
-use crate::report::{Palette, Reporter, diff};
+use crate::report::{Palette, Reporter, diff, one_line};
 
 const HEADINGS: Row<&str> = ["SCC", "Hook", "Plugin", "Outcome", "Detail"];
 /// A longer name gets a line of its own.

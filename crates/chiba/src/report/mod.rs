@@ -4,7 +4,7 @@ pub mod diff;
 mod github;
 mod human;
 mod json;
-mod lines;
+pub mod lines;
 pub mod mismatches;
 mod progress;
 mod tally;
@@ -22,7 +22,7 @@ use std::time::{Duration, Instant};
 use chiba_pipeline::{Diagnostic, Observer, Phase, Severity, Span, Step, StepKind, Why, Work};
 use serde::Serialize;
 
-pub use human::Renderer;
+pub use human::{Renderer, one_line};
 pub use terminal::{Palette, printable, write_stderr};
 pub use verdict::Verdict;
 
