@@ -94,3 +94,10 @@ fn a_reason_stays_text_on_its_own_row() {
     sandbox.write("chiba.toml", format!("{MANIFEST}{}", scripted::enabling("odd", "odd", "action = 'remark'")));
     assert_has(&sandbox.chiba("explain --def main.alone", 0).stdout, &["decline  one\\ntwo\\u{1b}[2J\n"]);
 }
+
+#[test]
+fn an_scc_with_a_type_error_is_marked() {
+    let sandbox = Sandbox::package("def bad(): i64 = true\n");
+    assert_has(&sandbox.chiba("explain", 1).stdout, &["an error kept it from being lowered"]);
+    assert_has(&sandbox.chiba("explain --dot", 1).stdout, &["label=\"main.bad\", fillcolor=\"#f4a6a0\""]);
+}

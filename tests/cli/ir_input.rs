@@ -162,6 +162,13 @@ fn a_package_gives_the_plugin_and_its_arguments() {
 }
 
 #[test]
+fn a_replay_for_wasm_needs_no_link_step_in_the_manifest() {
+    let manifest = format!("{MANIFEST}[[chiba.plugins.before-bir]]\nname = 'const-fold'\n");
+    let sandbox = Sandbox::new(&[("chiba.toml", &manifest), ("f.cir", SUM)]);
+    assert_has(&sandbox.chiba("plugin replay f.cir --plugin const-fold --target wasm --emit", 0).stdout, &["4321"]);
+}
+
+#[test]
 fn a_text_that_a_plugin_compiles_sees_the_package() {
     let rules = "args.rules = [{ from = 'main.square($x)', to = '$x * $x' }]";
     let sandbox = Sandbox::package("def square(x: i64): i64 = x * x\ndef main(): i64 = 0\n");

@@ -197,6 +197,15 @@ fn update_touches_only_its_own_files() {
 }
 
 #[test]
+fn a_users_copy_of_a_snapshot_is_no_orphan() {
+    let sandbox = recorded(SMALL, "");
+    let copy = format!("{DEV}/main.f (copy).txt");
+    sandbox.write(&copy, sandbox.read(&format!("{DEV}/main.f.txt")));
+    sandbox.chiba("snapshot --update", 0);
+    assert!(sandbox.path(&copy).exists());
+}
+
+#[test]
 fn the_table_chooses_and_options_narrow() {
     let table = "[features]\nbig = []\n[chiba.snapshot]\ndefinitions = ['*.f']\nlayers = []\n";
     let sandbox = recorded(SMALL, &format!("{table}targets = ['native', 'wasm']\nprofiles = ['dev', 'release']\n"));

@@ -76,7 +76,11 @@ impl<'a, S> Cursor<'a, S> {
     }
 
     pub fn fail<T>(&self, message: String) -> Parsed<T> {
-        let before = &self.text[..self.offset()];
+        self.fail_at(self.offset(), message)
+    }
+
+    pub fn fail_at<T>(&self, offset: usize, message: String) -> Parsed<T> {
+        let before = &self.text[..offset];
         let line = before.matches('\n').count() + 1;
         let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
         Err(ParseError { message, line, column })

@@ -124,15 +124,15 @@ impl Parser<'_> {
     }
 
     fn expr(&mut self) -> Parsed<Expr> {
-        let node = self.annotated()?;
-        self.finish(node)
+        let (start, node) = (self.offset(), self.annotated()?);
+        self.finish(start, node)
     }
 
-    fn finish(&self, Node { kind, ty, origin }: Node) -> Parsed<Expr> {
+    fn finish(&self, start: usize, Node { kind, ty, origin }: Node) -> Parsed<Expr> {
         match (ty, kind) {
             (Some(ty), kind) => Ok(Expr::new(kind, ty, origin)),
-            (None, ExprKind::Local(local)) => self.fail(format!("`{local}` is not bound before this")),
-            (None, ExprKind::Const(_)) => self.fail("the integer before this needs a suffix, such as `i64`".into()),
+            (None, ExprKind::Local(local)) => self.fail_at(start, format!("`{local}` is not bound here")),
+            (None, ExprKind::Const(_)) => self.fail_at(start, "this integer needs a suffix, such as `i64`".into()),
             (None, _) => self.expected("`:` and the type of the expression"),
         }
     }
@@ -158,10 +158,10 @@ impl Parser<'_> {
 
     fn postfix(&mut self) -> Parsed<Node> {
         self.nested(|this| {
-            let mut node = this.primary()?;
+            let (start, mut node) = (this.offset(), this.primary()?);
             while this.at(".") {
                 this.deepen()?;
-                let base = Box::new(this.finish(node)?);
+                let base = Box::new(this.finish(start, node)?);
                 let name = this.after(".", Self::name)?;
                 node = this.implied(ExprKind::Field { base, name });
             }
@@ -207,11 +207,11 @@ impl Parser<'_> {
         if self.eat(",") {
             return self.expect(")").map(|()| self.implied(ExprKind::Tuple(Vec::new())));
         }
-        let first = self.annotated()?;
+        let (start, first) = (self.offset(), self.annotated()?);
         if self.eat(")") {
             return Ok(first);
         }
-        let first = self.finish(first)?;
+        let first = self.finish(start, first)?;
         if self.eat(",") {
             let items = self.rest_of_list(vec![first], ")", Self::expr)?;
             return Ok(self.implied(ExprKind::Tuple(items)));
@@ -300,8 +300,8 @@ fn keyword_form(keyword: &str) -> Option<Form> {
         "static" => |it| it.path().map(ExprKind::Static),
         "call" => |it| Ok(ExprKind::Call { callee: it.symbol()?, args: it.args()? }),
         "apply" => |it| {
-            let callee = it.postfix()?;
-            Ok(ExprKind::Apply { callee: Box::new(it.finish(callee)?), args: it.args()? })
+            let (start, callee) = (it.offset(), it.postfix()?);
+            Ok(ExprKind::Apply { callee: Box::new(it.finish(start, callee)?), args: it.args()? })
         },
         "foreign" => |it| Ok(ExprKind::Foreign { import: Box::new(it.import()?), args: it.args()? }),
         "closure" => |it| Ok(ExprKind::Closure { params: it.list(PARENS, Parser::param)?, body: it.boxed()? }),

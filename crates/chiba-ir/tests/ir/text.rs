@@ -98,7 +98,7 @@ fn an_error_has_a_place_and_a_cause() {
         "fn é(): i64 =\n  (1i64 ? 2i64)",
         "line 2, column 9: expected an operator, `as`, `,` or `)`, found `?`",
     );
-    check_error::<cir::Unit>("fn é(): i64 = %1", "line 1, column 17: `%1` is not bound before this");
+    check_error::<cir::Unit>("fn é(): i64 = %1", "line 1, column 15: `%1` is not bound here");
     check_error::<cir::Unit>("fn f(): String = \"a", "line 1, column 18: this quote is never closed");
     check_error::<bir::Unit>("fn f() { b1: return }", "line 1, column 10: expected `b0`, found `b1`");
 }

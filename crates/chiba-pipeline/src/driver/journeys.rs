@@ -28,6 +28,8 @@ pub struct SccId(Unit);
 pub struct Journey {
     pub members: Scc,
     pub home: Home,
+    /// Whether an error kept it from having any IR.
+    pub is_broken: bool,
     pub chain: Vec<ChainStep>,
     /// As first made. After a take-over, the later layers are those of its host code.
     pub cir: Option<String>,
@@ -182,12 +184,14 @@ fn journey(db: &Database, unit: Unit, texts: &[Text]) -> Journey {
     let mut walk = Walk::new(db, unit).recording();
     let end = walk.bir_after(Through::All).ok();
     let cir = Walk::new(db, unit).cir_after(Through::None).ok();
+    let bir = Walk::new(db, unit).bir_after(Through::None).ok();
     Journey {
+        is_broken: cir.is_none() && bir.is_none(),
         members: cir.map_or_else(|| [unit.symbol(db).clone()].into(), |cir| cir.ir(db).members().clone()),
         home: queries::home_of(db, unit),
         chain: walk.passages.into_iter().flatten().filter_map(step).collect(),
         cir: cir.and_then(text),
-        bir: Walk::new(db, unit).bir_after(Through::None).ok().and_then(text),
+        bir: bir.and_then(text),
         lir: end.filter(|_| texts.contains(&Text::Lir)).map(|version| queries::take_lir(db, version).to_string()),
     }
 }

@@ -57,7 +57,8 @@ fn attributes(journey: Journey) -> String {
     let deeds = journey.chain.iter().filter(|step| step.outcome != OutcomeKind::Decline);
     let colours =
         [(OutcomeKind::Error, "#f4a6a0"), (OutcomeKind::TakeOver, "#ffd27f"), (OutcomeKind::Rewrite, "#a8d5f5")];
-    let colour = colours.into_iter().find(|(outcome, _)| deeds.clone().any(|step| step.outcome == *outcome));
+    let outcomes = deeds.clone().map(|step| step.outcome).chain(journey.is_broken.then_some(OutcomeKind::Error));
+    let colour = colours.into_iter().find(|(outcome, _)| outcomes.clone().any(|it| it == *outcome));
     let deeds = deeds.map(|step| format!("{}: {}", one_line(&step.plugin), step.outcome.name()));
     let lines: Vec<String> = [scc_name(&journey.members, None)].into_iter().chain(deeds).collect();
     format!("label={}, fillcolor=\"{}\"", quoted(&lines), colour.map_or("#eeeeee", |(_, colour)| colour))

@@ -37,6 +37,8 @@ struct Entry<'a> {
     #[serde(skip)]
     members: Scc,
     #[serde(skip)]
+    is_broken: bool,
+    #[serde(skip)]
     widths: Row<usize>,
 }
 
@@ -97,7 +99,7 @@ fn left_out(driver: &Driver) -> BTreeSet<String> {
 }
 
 impl<'a> Entry<'a> {
-    fn of(root: &'a str, Journey { members, chain, mut cir, mut bir, .. }: Journey) -> Self {
+    fn of(root: &'a str, Journey { members, is_broken, chain, mut cir, mut bir, .. }: Journey) -> Self {
         let call = |ChainStep { plugin, hook, host, outcome, remark, ir, artifacts }| {
             let current = if hook == Hook::BeforeBir { &mut cir } else { &mut bir };
             let new = ir.filter(|_| outcome == OutcomeKind::Rewrite);
@@ -117,6 +119,7 @@ impl<'a> Entry<'a> {
             type_args: members[0].type_args.iter().map(ToString::to_string).collect(),
             chain: chain.into_iter().map(call).collect(),
             members,
+            is_broken,
             widths: Row::default(),
         }
     }
@@ -125,7 +128,8 @@ impl<'a> Entry<'a> {
     fn rows(&self) -> Vec<Row<String>> {
         if self.chain.is_empty() {
             let [hook, plugin, outcome] = Default::default();
-            return vec![[scc_name(&self.members, None), hook, plugin, outcome, "no plugin was called".to_owned()]];
+            let detail = if self.is_broken { "an error kept it from being lowered" } else { "no plugin was called" };
+            return vec![[scc_name(&self.members, None), hook, plugin, outcome, detail.to_owned()]];
         }
         let row = |(index, call): (usize, &Call)| {
             let above = self.chain[..index].last().filter(|above| above.host_code_of == call.host_code_of);

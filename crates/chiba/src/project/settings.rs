@@ -68,12 +68,26 @@ pub enum ChainOwner {
 
 impl Settings {
     pub fn plan<'a>(&self, graph: &'a Graph, kind: &Kind, root: &str) -> Result<Plan<'a>, Vec<Diagnostic>> {
+        self.plan_with(graph, kind, root, |root| match self.options.target {
+            Target::Native => Ok(root),
+            Target::Wasm => root.with_link_step(graph),
+        })
+    }
+
+    /// For running one plugin, which needs no link step on any target.
+    pub fn plan_unlinked<'a>(&self, graph: &'a Graph, kind: &Kind, root: &str) -> Result<Plan<'a>, Vec<Diagnostic>> {
+        self.plan_with(graph, kind, root, Ok)
+    }
+
+    fn plan_with<'a>(
+        &self,
+        graph: &'a Graph,
+        kind: &Kind,
+        root: &str,
+        complete: impl FnOnce(PackagePlan<'a>) -> Result<PackagePlan<'a>, Vec<Diagnostic>>,
+    ) -> Result<Plan<'a>, Vec<Diagnostic>> {
         let mut features = self.features(graph, kind, root)?;
-        let root = self.package_plan(graph, root, features.remove(root).unwrap_or_default());
-        let root = match self.options.target {
-            Target::Native => root,
-            Target::Wasm => root.and_then(|root| root.with_link_step(graph)),
-        };
+        let root = self.package_plan(graph, root, features.remove(root).unwrap_or_default()).and_then(complete);
         let others = features.into_iter().map(|(name, features)| self.package_plan(graph, &name, features));
         let (mut dependencies, mut errors) = (Vec::new(), Vec::new());
         for other in others {

@@ -82,7 +82,7 @@ impl<'a> Comparison<'a> {
 
     fn add_orphans(&mut self, subject: &Subject, inner: &str, cause: Cause, is_unclaimed: impl Fn(&str) -> bool) {
         let mut names = self.list(subject, inner);
-        names.retain(|name| name.ends_with(names::EXTENSION) && is_unclaimed(name));
+        names.retain(|name| names::is_file(name) && is_unclaimed(name));
         names.sort_unstable();
         for inner in names.iter().map(|name| format!("{inner}/{name}")) {
             let fault = match format::read_start(&subject.folder.join(&inner), START_BYTES) {

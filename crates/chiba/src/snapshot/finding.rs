@@ -105,7 +105,9 @@ impl Obstacle {
                 let message = format!("`{name}` is in snapshot format {version}, and this compiler knows {VERSION}");
                 problem::error_with_help("snapshot-version", message, "use a newer compiler")
             }
-            Self::ForeignFile => foreign(format!("a snapshot belongs at `{name}`, where there is something else")),
+            Self::ForeignFile => foreign(format!(
+                "a snapshot belongs at `{name}`, where there is a link, a folder, or a file without a snapshot's first line"
+            )),
             Self::NoFolder => foreign(format!("snapshots belong in `{name}`, which is a link or no folder")),
             Self::Unreadable(cause) => problem::cannot("read", name.as_ref())(cause),
         }

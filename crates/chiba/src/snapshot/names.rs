@@ -16,6 +16,11 @@ pub fn file(leader: &Symbol) -> String {
     portable(&leader.to_string()) + EXTENSION
 }
 
+/// Whether [`file`] could give this name.
+pub fn is_file(name: &str) -> bool {
+    name.ends_with(EXTENSION) && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-~".contains(c))
+}
+
 /// Other features make another program, so they have a folder of their own beside the profile's.
 pub fn profile_folder(profile: &str, options: &Options) -> String {
     let mut features = options.features();

@@ -77,7 +77,7 @@ fn in_project(driver: &Driver, name: &str, hook: Hook) -> Result<Setting, Vec<Di
     for package in &graph.named {
         let node = &graph.packages[package];
         let Some(plugin) = node.catalog.find(name) else { continue };
-        let plan = driver.settings.plan(graph, &driver.project.kind, package)?;
+        let plan = driver.settings.plan_unlinked(graph, &driver.project.kind, package)?;
         let config = driver.settings.config(&plan);
         let chain = if hook == Hook::BeforeBir { &config.before_bir } else { &config.before_lir };
         let enabled = chain.iter().find(|entry| Arc::ptr_eq(&entry.plugin, &plugin.plugin)).cloned();
