@@ -1,6 +1,11 @@
 //! Finding and reading manifests and sources.
 
-use crate::sandbox::{ILL_TYPED, MANIFEST, Sandbox, assert_has, exiting, place};
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::process::Command;
+
+use crate::sandbox::{ILL_TYPED, MANIFEST, Ran, Sandbox, assert_has, exiting, place};
 
 #[test]
 fn a_path_that_names_nothing_to_build_is_wrong_input() {
@@ -80,4 +85,30 @@ fn paths_may_hold_spaces_and_any_script() {
     let sandbox = Sandbox::package("");
     sandbox.write("src/我的 (old)/a b.chiba", ILL_TYPED);
     assert_eq!(sandbox.error("check", "type-mismatch")["file"], "src/我的 (old)/a b.chiba");
+}
+
+#[test]
+fn a_name_that_is_not_utf8_is_spelt_out() {
+    let sandbox = Sandbox::package("");
+    fs::write(sandbox.path("src").join(OsStr::from_bytes(b"caf\xE9.chiba")), ILL_TYPED).unwrap();
+    assert_eq!(sandbox.error("check", "type-mismatch")["file"], r"src/caf\xE9.chiba");
+}
+
+#[test]
+fn a_folder_with_a_sources_name_is_a_folder_and_a_pipe_is_refused() {
+    let sandbox = Sandbox::package("def main(): i64 = inner()\n");
+    sandbox.write("src/a.chiba/b.chiba", "def inner(): i64 = 0\n");
+    sandbox.chiba("check", 0);
+    assert!(Command::new("mkfifo").arg(sandbox.path("src/c.chiba")).status().unwrap().success());
+    assert_has(&sandbox.error("check", "io").to_string(), &["src/c.chiba", "not a regular file"]);
+}
+
+#[test]
+fn a_looping_link_in_place_of_the_manifest_or_the_sources_is_named() {
+    let sandbox = Sandbox::new(&[("chiba.toml", MANIFEST), ("inner/notes", "")]);
+    sandbox.link("src", "src");
+    assert_has(&sandbox.error("check", "io").to_string(), &["the link `src`", "symbolic links"]);
+    sandbox.link("inner/chiba.toml", "chiba.toml");
+    let inside = sandbox.command("check").current_dir(sandbox.path("inner")).output().unwrap();
+    assert_has(&Ran::expect(inside, 1).stderr, &["inner/chiba.toml", "symbolic links"]);
 }

@@ -24,6 +24,17 @@ fn a_deleted_file_gets_an_empty_list() {
 }
 
 #[test]
+fn a_file_in_another_encoding_causes_no_errors_in_those_that_use_it() {
+    let sandbox = Sandbox::package("use util.one\ndef main(): i64 = one() + two()\ndef wrong(): i64 = true\n");
+    sandbox.write("src/util.chiba", b"namespace util\n// caf\xE9\ndef one(): i64 = 1\n");
+    let mut client = Client::start(&sandbox);
+    client.expect("src/util.chiba", &["invalid-encoding"]);
+    client.expect(MAIN, &["type-mismatch"]);
+    client.open("src/util.chiba", "namespace util\n// café\ndef one(): i64 = 1\n");
+    client.expect(MAIN, &["unknown-name", "type-mismatch"]);
+}
+
+#[test]
 fn an_open_file_outranks_the_disk_until_it_is_closed() {
     let sandbox = Sandbox::package(&exiting(0));
     let mut client = Client::start(&sandbox);

@@ -52,6 +52,9 @@ pub trait Loader {
     /// What is wrong with the manifests, or keeps sources from being read.
     fn problems(&self) -> Vec<Diagnostic>;
 
+    /// Whether some source could not be read, other than those whose names `is_open` accepts.
+    fn lacks_source(&self, is_open: &dyn Fn(&str) -> bool) -> bool;
+
     /// The real folders of the packages that it stands for, by name; `None` while a manifest has an error.
     fn members(&self) -> Option<BTreeMap<String, PathBuf>>;
 

@@ -72,7 +72,7 @@ impl Code {
         let shipped = find(folder, &description.sources)?;
         let mut metadata = Metadata::new("", "", &[]);
         for name in &shipped.files {
-            if let Some(text) = read_if_present(&folder.join(name), |path| fs::read_to_string(path))? {
+            if let Some(text) = read_if_present(&folder.join(name), read_source)? {
                 add("source:", name, blake3::hash(text.as_bytes()));
                 metadata = metadata.with_source(format!("{}/{}", description.name(), name.display()), text);
             }
@@ -118,6 +118,10 @@ fn read_if_present<T>(path: &Path, read: impl Fn(&Path) -> io::Result<T>) -> Res
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Err(error) => Err(LoadError::unreadable(path, &error)),
     }
+}
+
+fn read_source(path: &Path) -> io::Result<String> {
+    chiba_encoding::decode(&fs::read(path)?).map(str::to_owned).map_err(|it| io::Error::other(format!("it is {it}")))
 }
 
 /// A file's size, and the times at which its contents and its inode last changed.

@@ -4,6 +4,7 @@ use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
+use chiba_encoding::NotUtf8;
 use chiba_plugin::wire::{PROTOCOL, RpcError};
 use chiba_plugin::{Error, ErrorKind};
 use serde_json::Value;
@@ -20,6 +21,7 @@ pub(crate) enum Fault {
     /// Without a status, it closed its output but ran on.
     Ended(Option<ExitStatus>),
     Junk(String),
+    Encoding(NotUtf8, String),
     LongLine,
     WrongId {
         sent: u64,
@@ -59,6 +61,8 @@ impl Fault {
                 (None, signal) => format!("it was killed by signal {} before it answered", signal.unwrap_or_default()),
             },
             Self::Junk(line) => format!("it printed a line that is not a JSON-RPC message: {line}"),
+            Self::Encoding(fault @ NotUtf8::Byte { .. }, line) => format!("it printed {line}, which is {fault}"),
+            Self::Encoding(wide, _) => format!("its output is {wide}"),
             Self::LongLine => format!("it printed a line of more than {} MiB", MAX_LINE >> 20),
             Self::WrongId { sent, received } => {
                 format!("it answered request {sent} with the id {}", quote(received.to_string().as_bytes()))

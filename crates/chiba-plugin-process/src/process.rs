@@ -100,9 +100,10 @@ impl Process {
     }
 
     fn receive(&mut self, patience: &mut Patience<'_>) -> Result<Message, Fault> {
-        let parse = |line: &[u8]| Message::parse(line).ok_or_else(|| Fault::Junk(quote(line)));
         loop {
             while let Some(line) = self.pipes.take_line() {
+                // The UTF-8 writers of some platforms begin with a byte order mark.
+                let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line);
                 if !line.trim_ascii().is_empty() {
                     return parse(line);
                 }
@@ -155,4 +156,11 @@ impl Process {
         error.notes.extend(self.take_log());
         error
     }
+}
+
+fn parse(line: &[u8]) -> Result<Message, Fault> {
+    Message::parse(line).ok_or_else(|| match chiba_encoding::decode(line) {
+        Ok(_) => Fault::Junk(quote(line)),
+        Err(fault) => Fault::Encoding(fault, quote(line)),
+    })
 }

@@ -71,7 +71,7 @@ impl<'a, S> Cursor<'a, S> {
     pub fn advance(&mut self, bytes: usize) {
         self.rest = self.rest[bytes..].trim_start();
         while self.rest.starts_with("//") {
-            self.rest = self.rest.split_once('\n').map_or("", |(_, after)| after.trim_start());
+            self.rest = self.rest.split_once(['\n', '\r']).map_or("", |(_, after)| after.trim_start());
         }
     }
 

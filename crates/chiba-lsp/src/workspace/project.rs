@@ -18,6 +18,9 @@ use crate::uri::Key;
 /// The root of a lone file, or of a package whose manifest cannot be read.
 const UNNAMED: &str = "";
 
+/// The errors that a source which cannot be read would cause in those that use it.
+const OF_MISSING_SOURCE: [&str; 4] = ["unknown-import", "unknown-method", "unknown-name", "unknown-type"];
+
 /// The text of each source, with its package's place, by name.
 type Sources = BTreeMap<String, (String, Arc<str>)>;
 
@@ -194,7 +197,10 @@ impl Project {
         // The editor may hold a package's first source.
         let problems = self.problems.iter().filter(|it| it.code != "no-sources" || self.open.is_empty());
         let own = problems.chain(self.unplanned.values().flatten());
-        own.chain(self.roots.values().flat_map(Root::diagnostics))
+        let is_open = |name: &str| self.open.values().any(|source| source.name == name);
+        let lacks_source = self.loader.as_ref().is_some_and(|loader| loader.lacks_source(&is_open));
+        let found = self.roots.values().flat_map(Root::diagnostics);
+        own.chain(found.filter(move |it| !(lacks_source && OF_MISSING_SOURCE.contains(&it.code))))
     }
 }
 

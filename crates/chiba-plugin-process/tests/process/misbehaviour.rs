@@ -62,6 +62,14 @@ fn junk_is_quoted_briefly() {
 }
 
 #[test]
+fn another_encoding_or_a_missing_line_end_is_named() {
+    check_crash(&upon_run(r#"printf '{"a":"caf\351"}\n'"#), "not UTF-8: the byte 0xE9 at line 1, column 10");
+    check_crash(&upon_run(r"printf '\377\376{\0}\0\n\0'"), "its output is in UTF-16, not UTF-8");
+    let error = error_of(upon_run(r#"printf '{"id":2}'"#).run(constant(1)));
+    assert_eq!(error.notes, [r#"it printed `{"id":2}` with no line end"#]);
+}
+
+#[test]
 fn an_endless_line_is_cut_off() {
     check_crash(&upon_run("cat /dev/zero"), "a line of more than 256 MiB");
 }

@@ -40,6 +40,8 @@ struct Lexer<'a> {
     broken_line: Option<BrokenLine>,
     /// Only the first unknown character of a line is reported.
     line_has_unknown: bool,
+    /// Only the first of a file is reported.
+    has_lone_return: bool,
     out: Lexed,
 }
 
@@ -54,6 +56,7 @@ impl<'a> Lexer<'a> {
             endless_string: None,
             broken_line,
             line_has_unknown: false,
+            has_lone_return: false,
             out: Lexed { lexemes: Vec::with_capacity(text.len() / 3 + 1), comments: Vec::new(), errors: Vec::new() },
         };
         while let Some(&byte) = text.as_bytes().get(lexer.pos) {
@@ -73,6 +76,7 @@ impl<'a> Lexer<'a> {
 
     fn step(&mut self, byte: u8) {
         match byte {
+            b'\r' if !matches!(self.rest().as_bytes(), [_] | [_, b'\r' | b'\n', ..]) => self.lone_return(),
             b' ' | b'\t' | b'\r' | b'\x0c' => {
                 self.pos += 1;
                 self.gap = self.gap.max(Gap::Space);
@@ -126,6 +130,15 @@ impl<'a> Lexer<'a> {
             self.indent = self.indent.saturating_add(if *byte == b' ' { 1 } else { 4 });
             self.pos += 1;
         }
+    }
+
+    /// Some editors show a line end here and some do not, so neither reading is safe.
+    fn lone_return(&mut self) {
+        if !std::mem::replace(&mut self.has_lone_return, true) {
+            let error = SyntaxError::new(self.span(1), "a carriage return has no line feed", "CR alone ends no line");
+            self.out.errors.push(error.with_help("save the file with LF or CRLF line ends"));
+        }
+        self.line_end();
     }
 
     fn simple_token(&mut self) {
@@ -239,7 +252,7 @@ fn span(start: usize, len: usize) -> Span {
 }
 
 fn first_line(text: &str) -> &str {
-    text.lines().next().unwrap_or_default()
+    &text[..text.bytes().position(|byte| matches!(byte, b'\n' | b'\r')).unwrap_or(text.len())]
 }
 
 // The digits, `#` and `*` count as emoji in Unicode, hence the tests for ASCII.

@@ -1,6 +1,6 @@
 //! Finds and reads IR text that a command is given in place of sources.
 
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use chiba_plugin::{Build, Hook};
 
 use crate::args::Options;
 use crate::problem::{self, Problem};
-use crate::project::read_text;
+use crate::project::{read_text, text_of};
 use crate::report::Reporter;
 
 const STANDARD_INPUT: &str = "-";
@@ -42,10 +42,10 @@ impl<'a> IrInput<'a> {
                 IrText::parse(&name, &read_text(path, &name)?, Some(hook))
             }
             Self::StandardInput => {
-                let text = io::read_to_string(io::stdin());
-                let text =
-                    text.map_err(|cause| problem::error("io", format!("cannot read standard input: {cause}")))?;
-                IrText::parse("<stdin>", &text, None)
+                let (name, mut bytes) = ("<stdin>", Vec::new());
+                let read = io::stdin().read_to_end(&mut bytes);
+                read.map_err(|cause| problem::error("io", format!("cannot read standard input: {cause}")))?;
+                IrText::parse(name, &text_of(&bytes, name)?, None)
             }
         }
     }

@@ -90,6 +90,10 @@ impl Loader for ProjectLoader {
         problems.into_iter().chain(self.places.warning.clone()).collect()
     }
 
+    fn lacks_source(&self, is_open: &dyn Fn(&str) -> bool) -> bool {
+        self.driver.sources.values().any(|sources| sources.lacks_any_but(is_open))
+    }
+
     fn members(&self) -> Option<BTreeMap<String, PathBuf>> {
         let graph = self.driver.graph().ok()?;
         Some(graph.named.iter().map(|name| (name.clone(), graph.packages[name].folder.clone())).collect())

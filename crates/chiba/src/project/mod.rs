@@ -10,8 +10,8 @@ mod settings;
 mod sources;
 mod text;
 
-use std::fs;
 use std::path::{self, Path, PathBuf};
+use std::{fs, io};
 
 use chiba_manifest::{PACKAGE_FILE, SOURCE_EXTENSION, WORKSPACE_FILE};
 
@@ -21,7 +21,7 @@ pub use reading::{File, Input, Reading, relative_name};
 pub use scan::{Lookout, Role, Unwatched, child_name};
 pub use settings::{ChainOwner, PackagePlan, Plan, Purpose, Settings};
 pub use sources::{Change, Sources, Territory};
-pub use text::read_text;
+pub use text::{read_text, text_of, wrong_encoding};
 
 use crate::problem::{self, Problem};
 
@@ -46,7 +46,7 @@ impl Project {
     pub fn locate(path: Option<&Path>) -> Result<Self, Problem> {
         let Some(path) = path else { return Self::nearest() };
         if fs::metadata(path).map_err(problem::cannot("read", path))?.is_dir() {
-            return Self::in_folder(path);
+            return Self::in_folder(path)?.ok_or_else(|| no_manifest("in", path));
         }
         let (folder, name) = (path.parent().unwrap_or(path), path.file_name().unwrap_or_default());
         if name == PACKAGE_FILE {
@@ -81,20 +81,22 @@ impl Project {
 
     fn nearest() -> Result<Self, Problem> {
         let here = std::env::current_dir().map_err(problem::cannot("read", Path::new(".")))?;
-        let has_manifest =
-            |folder: &&Path| [PACKAGE_FILE, WORKSPACE_FILE].iter().any(|name| folder.join(name).exists());
-        let folder = here.ancestors().find(has_manifest).ok_or_else(|| no_manifest("in or above", &here))?;
-        Ok(Self { written_root: PathBuf::new(), ..Self::in_folder(folder)? })
+        let found = here.ancestors().find_map(|folder| Self::in_folder(folder).transpose());
+        Ok(Self { written_root: PathBuf::new(), ..found.ok_or_else(|| no_manifest("in or above", &here))?? })
     }
 
-    fn in_folder(folder: &Path) -> Result<Self, Problem> {
-        if folder.join(WORKSPACE_FILE).exists() {
-            Self::new(folder, Kind::Workspace)
-        } else if folder.join(PACKAGE_FILE).exists() {
-            Self::new(folder, Kind::Package)
-        } else {
-            Err(no_manifest("in", folder))
+    /// A manifest that is a broken link is an error, or a project further up would be built in its place.
+    fn in_folder(folder: &Path) -> Result<Option<Self>, Problem> {
+        for (name, kind) in [(WORKSPACE_FILE, Kind::Workspace), (PACKAGE_FILE, Kind::Package)] {
+            let manifest = folder.join(name);
+            match manifest.symlink_metadata() {
+                Err(cause) if cause.kind() == io::ErrorKind::NotFound => continue,
+                entry => entry.map_err(problem::cannot("look into", folder))?,
+            };
+            manifest.metadata().map_err(problem::cannot("follow the link", &manifest))?;
+            return Self::new(folder, kind).map(Some);
         }
+        Ok(None)
     }
 
     fn new(folder: &Path, kind: Kind) -> Result<Self, Problem> {

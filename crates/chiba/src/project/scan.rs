@@ -67,12 +67,14 @@ struct Scan<'a> {
     folders: Vec<(PathBuf, String)>,
     /// Followed last, so that a file's own name wins over a link's.
     links: VecDeque<(PathBuf, String)>,
+    /// Links that lead nowhere, and have no source's name. They matter only if there is no source at all.
+    dead_ends: Vec<Problem>,
     found: Found,
 }
 
 pub fn scan(root: &Path, set: &Arc<Territory>, lookout: &mut dyn Lookout) -> Found {
-    let (seen, folders, links, found) = Default::default();
-    let mut scan = Scan { set, lookout, seen, folders, links, found };
+    let (seen, folders, links, dead_ends, found) = Default::default();
+    let mut scan = Scan { set, lookout, seen, folders, links, dead_ends, found };
     scan.add_folder(root.canonicalize().unwrap_or_else(|_| root.to_owned()), String::new());
     loop {
         if let Some((real, name)) = scan.folders.pop() {
@@ -80,6 +82,9 @@ pub fn scan(root: &Path, set: &Arc<Territory>, lookout: &mut dyn Lookout) -> Fou
         } else if let Some((link, name)) = scan.links.pop_front() {
             scan.follow(link, name);
         } else {
+            if scan.found.files.is_empty() {
+                scan.found.problems.append(&mut scan.dead_ends);
+            }
             return scan.found;
         }
     }
@@ -118,7 +123,7 @@ impl Scan<'_> {
             // A link to a folder above itself is a loop.
             Ok(real) if link.starts_with(&real) => {}
             Ok(real) if real.is_dir() => self.add_folder(real, name),
-            _ if !self.set.contains(&name) => {}
+            Ok(_) if !self.set.contains(&name) => {}
             Ok(real) => {
                 self.found.link_targets.insert(real.clone());
                 if !self.seen.contains(&real) {
@@ -127,8 +132,9 @@ impl Scan<'_> {
                 self.add_file(real, name);
             }
             Err(cause) => {
-                let name = self.set.full_name(&name);
-                self.found.problems.push(problem::cannot("follow the link", Path::new(&name))(cause));
+                let may_hide_source = self.set.contains(&name) || cause.kind() == io::ErrorKind::PermissionDenied;
+                let list = if may_hide_source { &mut self.found.problems } else { &mut self.dead_ends };
+                list.push(problem::cannot("follow the link", Path::new(&self.set.full_name(&name)))(cause));
             }
         }
     }

@@ -127,6 +127,11 @@ impl Sources {
         self.texts.is_empty() || !self.scan_problems.is_empty() || !self.unreadable.is_empty()
     }
 
+    /// Whether some source that is not `excused` could not be found or read.
+    pub fn lacks_any_but(&self, excused: &dyn Fn(&str) -> bool) -> bool {
+        !self.scan_problems.is_empty() || self.unreadable.keys().any(|name| !excused(name))
+    }
+
     pub fn link_targets(&self) -> impl Iterator<Item = &PathBuf> {
         self.link_targets.iter()
     }

@@ -4,41 +4,35 @@ use std::path::Path;
 use std::sync::Arc;
 use std::{fs, io};
 
+use chiba_encoding::NotUtf8;
+
 use crate::problem::{self, Problem};
 
 /// `name` is how diagnostics call the file.
 pub fn read_text(path: &Path, name: &str) -> Result<Arc<str>, Problem> {
     let bytes = read_regular(path).map_err(problem::cannot("read", Path::new(name)))?;
-    if let Some(encoding) = wide_encoding(&bytes) {
-        let mut problem = bad_encoding(format!("`{name}` is in {encoding}, not UTF-8"));
-        problem.labels.push(problem::label(name, &Arc::default(), 0..0, ""));
-        return Err(problem);
-    }
-    str::from_utf8(&bytes).map(Arc::from).map_err(|fault| {
-        let start = fault.valid_up_to();
-        let range = start..start + char::REPLACEMENT_CHARACTER.len_utf8();
-        let remark = format!("the byte 0x{:02X} begins no character", bytes[start]);
-        let mut problem = bad_encoding(format!("`{name}` is not valid UTF-8"));
-        problem.labels.push(problem::label(name, &String::from_utf8_lossy(&bytes).into(), range, &remark));
+    text_of(&bytes, name)
+}
+
+pub fn text_of(bytes: &[u8], name: &str) -> Result<Arc<str>, Problem> {
+    chiba_encoding::decode(bytes).map(Arc::from).map_err(|fault| {
+        let mut problem = wrong_encoding(name, fault);
+        problem.labels.push(match fault {
+            NotUtf8::Utf16 | NotUtf8::Utf32 => problem::label(name, &Arc::default(), 0..0, ""),
+            NotUtf8::Byte { offset, .. } => {
+                let range = offset..offset + char::REPLACEMENT_CHARACTER.len_utf8();
+                problem::label(name, &String::from_utf8_lossy(bytes).into(), range, "")
+            }
+        });
         problem
     })
+}
+
+pub fn wrong_encoding(name: &str, fault: NotUtf8) -> Problem {
+    problem::error_with_help("invalid-encoding", format!("`{name}` is {fault}"), "save it as UTF-8")
 }
 
 /// Reading a pipe or a device might never end.
 fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
     if fs::metadata(path)?.is_file() { fs::read(path) } else { Err(io::Error::other("it is not a regular file")) }
-}
-
-fn wide_encoding(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some("UTF-32"),
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=127, 0, 1..=127, 0, ..] | [0, 1..=127, 0, 1..=127, ..] => {
-            Some("UTF-16")
-        }
-        _ => None,
-    }
-}
-
-fn bad_encoding(message: String) -> Problem {
-    problem::error_with_help("invalid-encoding", message, "save the file as UTF-8")
 }

@@ -56,10 +56,12 @@ impl<'a> Comparison<'a> {
             let wanted =
                 Wanted { text: expected.text(), members: expected.members.clone(), source: expected.source.take() };
             let fault = match stored {
-                Stored::Text(text) if text == wanted.text => continue,
+                // Editors add and remove line ends at the end of a file.
+                Stored::Text(text) if text.trim_end() == wanted.text.trim_end() => continue,
                 Stored::Text(text) => Fault::Different(wanted, text),
                 Stored::Nothing => Fault::Missing(wanted),
                 Stored::Newer(version) => Fault::Obstacle(Obstacle::Newer(version)),
+                Stored::Wide(encoding) => Fault::Obstacle(Obstacle::Wide(encoding)),
                 Stored::Foreign => Fault::Obstacle(Obstacle::ForeignFile),
                 Stored::Unreadable(cause) => Fault::Obstacle(Obstacle::Unreadable(cause)),
             };
@@ -89,7 +91,7 @@ impl<'a> Comparison<'a> {
                 Stored::Text(start) => Fault::Orphan(cause, start),
                 Stored::Newer(version) => Fault::Obstacle(Obstacle::Newer(version)),
                 Stored::Unreadable(cause) => Fault::Obstacle(Obstacle::Unreadable(cause)),
-                Stored::Nothing | Stored::Foreign => continue,
+                Stored::Nothing | Stored::Foreign | Stored::Wide(_) => continue,
             };
             self.findings.push(Finding::new(subject, &inner, fault));
         }

@@ -3,12 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 
+use chiba_encoding::NotUtf8;
 use chiba_pipeline::{Diagnostic, Label, Scc};
 
 use super::format::{self, VERSION};
 use super::subject::Subject;
 use super::text;
 use crate::problem;
+use crate::project::wrong_encoding;
 use crate::report::mismatches::Mismatch;
 
 /// The most of an SCC's members' names that a message holds.
@@ -46,6 +48,7 @@ pub enum Cause {
 pub enum Obstacle {
     Newer(u64),
     ForeignFile,
+    Wide(NotUtf8),
     NoFolder,
     Unreadable(io::Error),
 }
@@ -108,6 +111,7 @@ impl Obstacle {
             Self::ForeignFile => foreign(format!(
                 "a snapshot belongs at `{name}`, where there is a link, a folder, or a file without a snapshot's first line"
             )),
+            Self::Wide(encoding) => wrong_encoding(name, encoding),
             Self::NoFolder => foreign(format!("snapshots belong in `{name}`, which is a link or no folder")),
             Self::Unreadable(cause) => problem::cannot("read", name.as_ref())(cause),
         }

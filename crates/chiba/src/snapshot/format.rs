@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::Path;
 
+use chiba_encoding::NotUtf8;
+
 pub const VERSION: u64 = 1;
 const MARK: &str = "chiba snapshot, format ";
 
@@ -16,6 +18,8 @@ pub enum Stored {
     Newer(u64),
     /// Anything that this command did not make, a link included.
     Foreign,
+    /// In an encoding that hides whether it is a snapshot.
+    Wide(NotUtf8),
     Unreadable(io::Error),
 }
 
@@ -37,23 +41,25 @@ pub fn read_start(path: &Path, most_bytes: u64) -> Stored {
     let mut bytes = Vec::new();
     let read = bytes.try_reserve_exact(size as usize).map_err(io::Error::from);
     match read.and_then(|()| File::open(path)?.take(size).read_to_end(&mut bytes)) {
-        Ok(_) => parse(String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into())),
+        Ok(_) => match chiba_encoding::decode(&bytes) {
+            Ok(text) => parse(text),
+            // The diff shows the place. Besides, a file's start may end within a character.
+            Err(NotUtf8::Byte { .. }) => parse(&String::from_utf8_lossy(&bytes)),
+            Err(wide) => Stored::Wide(wide),
+        },
         Err(cause) => Stored::Unreadable(cause),
     }
 }
 
-fn parse(mut text: String) -> Stored {
+fn parse(text: &str) -> Stored {
     if text.contains('\r') {
-        text = text.replace("\r\n", "\n");
+        return parse(&text.replace("\r\n", "\n").replace('\r', "\n"));
     }
     let header = text.split_inclusive('\n').next().unwrap_or_default();
     let version = header.trim_start_matches('\u{FEFF}').strip_prefix(MARK);
     // A later format may say more on this line.
     match version.and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()) {
-        Some(VERSION) => {
-            text.drain(..header.len());
-            Stored::Text(text)
-        }
+        Some(VERSION) => Stored::Text(text[header.len()..].to_owned()),
         Some(version) if version > VERSION => Stored::Newer(version),
         _ => Stored::Foreign,
     }

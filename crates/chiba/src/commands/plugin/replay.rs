@@ -99,7 +99,7 @@ fn read(file: &Path) -> Result<Failure, Problem> {
 }
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    let mut reader = serde_json::Deserializer::from_str(text);
+    let mut reader = serde_json::Deserializer::from_str(text.trim_start_matches('\u{FEFF}'));
     reader.disable_recursion_limit();
     T::deserialize(&mut reader).map_err(|fault| format!("it is not a saved call: {fault}"))
 }
