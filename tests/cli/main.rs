@@ -1,6 +1,8 @@
 //! Drives the real binary in temporary folders, as a user or a script would.
 
+mod bugs;
 mod cache;
+mod closed_pipes;
 mod commands;
 mod embedding;
 mod explain;

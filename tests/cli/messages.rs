@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{EXECUTABLE, ILL_TYPED, MANIFEST, Ran, Sandbox, assert_has, exiting, place};
+use crate::sandbox::{EXECUTABLE, ILL_TYPED, MANIFEST, Sandbox, assert_has, exiting, place};
 
 const STEPS: [&str; 5] = ["cir", "plugin", "bir", "lir", "code"];
 
@@ -69,13 +69,4 @@ fn escapes_come_from_color_and_never_from_the_source() {
     assert!(!sandbox.chiba("check", 1).stderr.contains(['\u{1b}', '\u{9b}']));
     let coloured = sandbox.chiba("check --color always", 1).stderr;
     assert!(coloured.contains('\u{1b}') && !coloured.contains("\u{1b}[2J"), "{coloured:?}");
-}
-
-#[test]
-fn a_closed_pipe_is_quiet() {
-    let sandbox = Sandbox::package(&exiting(0));
-    for words in ["emit syntax", "check --steps --message-format json", "watch check --message-format json"] {
-        let (_, writer) = std::io::pipe().unwrap();
-        assert_eq!(Ran::expect(sandbox.command(words).stdout(writer).output().unwrap(), 0).stderr, "");
-    }
 }

@@ -39,7 +39,12 @@ pub struct Build {
 
 impl<'a> Watch<'a> {
     pub fn start(sandbox: &'a Sandbox, words: &str) -> Self {
+        Self::start_with(sandbox, words, &[])
+    }
+
+    pub fn start_with(sandbox: &'a Sandbox, words: &str, variables: &[(&str, &str)]) -> Self {
         let mut command = sandbox.command(&format!("watch {words} --message-format json"));
+        command.envs(variables.iter().copied());
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let lines = lines_of(process.stdout.take().unwrap());
         Self { sandbox, process, lines }

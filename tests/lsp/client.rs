@@ -35,7 +35,11 @@ impl<'a> Client<'a> {
 
     /// `fields` replace those of the usual parameters of `initialize`.
     pub fn start_with(sandbox: &'a Sandbox, fields: Value) -> Self {
-        let mut client = Self::spawn(sandbox);
+        Self::spawn(sandbox).initialized(fields)
+    }
+
+    pub fn initialized(self, fields: Value) -> Self {
+        let mut client = self;
         let mut params = json!({ "processId": null, "rootUri": client.uri(""), "capabilities": {} });
         fields.as_object().unwrap().iter().for_each(|(key, value)| params[key] = value.clone());
         client.introduction = client.request("initialize", params);
@@ -44,7 +48,13 @@ impl<'a> Client<'a> {
     }
 
     pub fn spawn(sandbox: &'a Sandbox) -> Self {
-        let mut process = sandbox.command("lsp --stdio").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Self::spawn_with(sandbox, &[])
+    }
+
+    pub fn spawn_with(sandbox: &'a Sandbox, variables: &[(&str, &str)]) -> Self {
+        let mut command = sandbox.command("lsp --stdio");
+        let mut process =
+            command.envs(variables.iter().copied()).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, (sender, messages)) = (BufReader::new(process.stdout.take().unwrap()), mpsc::channel());
         thread::spawn(move || std::iter::from_fn(|| read_message(&mut output)).try_for_each(|it| sender.send(it)));
         let (heard, introduction, versions, requests) = Default::default();

@@ -8,6 +8,7 @@ mod sandbox;
 mod scripted;
 
 mod assists;
+mod bugs;
 mod diagnostics;
 mod disk;
 mod lowering;

@@ -88,6 +88,11 @@ impl Store {
         }
     }
 
+    /// Drops what has been put since the last flush.
+    pub fn discard(&self) {
+        *self.writing() = Writing::Idle;
+    }
+
     /// Publishes what has been put since the last time.
     pub fn flush(&self) {
         let writing = std::mem::take(&mut *self.writing());

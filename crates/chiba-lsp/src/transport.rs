@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, Read, Write};
 
+use chiba_pipeline::bug::Bug;
 use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response, ResponseError};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -95,15 +96,24 @@ fn classify(mut message: Value) -> Incoming {
     }
 }
 
-/// A failure to write is ignored: the client has gone, and the input is about to end.
+pub fn bug_error(bug: Bug) -> ResponseError {
+    error(ErrorCode::InternalError, bug.to_string())
+}
+
 pub struct Output {
     sink: io::BufWriter<Box<dyn Write>>,
     requests_made: i32,
+    is_closed: bool,
 }
 
 impl Output {
     pub fn new(sink: Box<dyn Write>) -> Self {
-        Self { sink: io::BufWriter::with_capacity(1 << 16, sink), requests_made: 0 }
+        Self { sink: io::BufWriter::with_capacity(1 << 16, sink), requests_made: 0, is_closed: false }
+    }
+
+    /// Whether a write has failed, which means that the client has gone.
+    pub fn is_closed(&self) -> bool {
+        self.is_closed
     }
 
     pub fn respond(&mut self, id: RequestId, response_result: Reply<Value>) {
@@ -119,7 +129,8 @@ impl Output {
     }
 
     fn send_body(&mut self, body: &str) {
-        _ = write!(self.sink, "Content-Length: {}\r\n\r\n{body}", body.len()).and_then(|()| self.sink.flush());
+        let written = write!(self.sink, "Content-Length: {}\r\n\r\n{body}", body.len());
+        self.is_closed |= written.and_then(|()| self.sink.flush()).is_err();
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
@@ -132,6 +143,6 @@ impl Output {
     }
 
     fn send(&mut self, message: impl Into<Message>) {
-        _ = message.into().write(&mut self.sink);
+        self.is_closed |= message.into().write(&mut self.sink).is_err();
     }
 }

@@ -3,6 +3,7 @@
 //! `queries` says how each step follows from the one before. `driver` decides which of them to ask after a change.
 
 mod artifact_text;
+pub mod bug;
 mod cancel;
 mod config;
 mod database;
@@ -23,7 +24,7 @@ pub use ir_text::{IrText, Replayed};
 pub use queries::in_plugin;
 pub use report::{
     ArtifactChange, Diagnostic, FailedCall, Goal, Home, Label, Layer, Linked, Observer, OutcomeKind, Phase,
-    PluginArtifact, PluginBlame, Scc, Severity, Step, StepKind,
+    PluginArtifact, PluginBlame, Scc, Severity, Step, StepKind, scc_text,
 };
 pub use session::Session;
 pub use timing::{Span, Work};

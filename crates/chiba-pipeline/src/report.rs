@@ -76,6 +76,17 @@ pub struct FailedCall {
 /// member of host code ends in `@` and the plugin's name.
 pub type Scc = Arc<[Symbol]>;
 
+/// For people.
+pub fn scc_text(scc: &Scc) -> String {
+    const MEMBERS_SHOWN: usize = 8;
+    let shown: Vec<_> =
+        scc.iter().take(MEMBERS_SHOWN).map(|member| format!("`{}`", member.to_string().replace('`', ""))).collect();
+    match scc.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
 /// Where an SCC's source is.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Home {

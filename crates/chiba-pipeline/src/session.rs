@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use chiba_cache::Store;
 
+use crate::bug::{self, Site};
 use crate::cancel::{Cancelled, Canceller};
 use crate::config::{Config, PackageName};
 use crate::database::{Database, Db};
@@ -14,6 +15,7 @@ use crate::driver::link::{Destination, Linker};
 use crate::driver::state::State;
 use crate::driver::{diagnostics, emit};
 use crate::report::{ArtifactChange, Diagnostic, Goal, Layer, Linked, Observer, PluginArtifact};
+use crate::timing::Work;
 use crate::view::View;
 
 /// Passes recurse over deep trees, and salsa over long chains of queries. Pages that are not touched cost nothing.
@@ -131,7 +133,7 @@ impl Session {
     }
 
     fn link_to(&mut self, out: &Path, hiding_place: Option<&Path>) -> Result<Linked, Box<Diagnostic>> {
-        self.in_pool(|state| {
+        self.in_pool_for(Work::Linking, |state| {
             let mut linker = Linker::new(&state.db, &state.units, &state.take_overs);
             let linked = linker.link(match hiding_place {
                 Some(hiding_place) => Destination::Lasting { out, hiding_place, resident: &mut state.resident },
@@ -144,7 +146,9 @@ impl Session {
 
     /// Whether only a failure to write could stop [`relink`](Self::relink). The last build must be of a program.
     pub fn is_sure_to_relink(&mut self) -> bool {
-        self.in_pool(|state| Linker::new(&state.db, &state.units, &state.take_overs).rehearse(&mut state.resident))
+        self.in_pool_for(Work::Linking, |state| {
+            Linker::new(&state.db, &state.units, &state.take_overs).rehearse(&mut state.resident)
+        })
     }
 
     /// Removes the copy that [`relink`](Self::relink) keeps, as dropping the session would.
@@ -164,7 +168,7 @@ impl Session {
 
     /// Puts the state of the last build in the cache, which must then be flushed. Each step puts its own result there.
     pub fn save(&mut self) {
-        self.in_pool(State::save);
+        self.in_pool_for(Work::Saving, State::save);
     }
 
     /// The text of a layer as first made, or `after` a plugin: of the units that hold `def`, or else of all the
@@ -180,6 +184,10 @@ impl Session {
 
     fn in_pool<R: Send>(&mut self, work: impl FnOnce(&mut State) -> R + Send) -> R {
         let state = &mut self.state;
-        self.pool.install(move || work(state))
+        self.pool.install(move || bug::portable(|| work(state)))
+    }
+
+    fn in_pool_for<R: Send>(&mut self, purpose: Work, work: impl FnOnce(&mut State) -> R + Send) -> R {
+        self.in_pool(|state| bug::during(|| Site::Work(purpose.clone()), || work(state)))
     }
 }

@@ -25,7 +25,7 @@ impl<'a> View<'a> {
 
     /// Maps `items` in order on all workers, and stops if the question is cancelled.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&dyn chiba_sema::Db, &T) -> R + Sync) -> Vec<R> {
-        workers::map(&self.0.db, items, |db, item| work(db, item))
+        workers::map_any(&self.0.db, items, |db, item| work(db, item))
     }
 
     /// Ends the question here if it is cancelled.

@@ -2,14 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use chiba_pipeline::{ChainStep, Journey, OutcomeKind, Session, Text};
+use chiba_pipeline::{ChainStep, Journey, OutcomeKind, Session, Text, bug};
 use lsp_types::{CodeLensParams, Range, TextDocumentPositionParams, Uri};
 use serde_json::{Value, json};
 
 use super::{Answer, Responder, now};
 use crate::context::Context;
-use crate::server::panics;
-use crate::transport::Reply;
+use crate::transport::{Reply, bug_error};
 use crate::workspace::{Plugins, Root};
 
 const COMMAND: &str = "chiba.showLowering";
@@ -96,6 +95,6 @@ fn describe(Journey { members, chain, cir, bir, lir, .. }: &Journey) -> Value {
 
 fn ask(root: &Root, responder: Responder, question: impl FnOnce(&mut Session) -> Value + Send + 'static) {
     root.ask_background(Box::new(move |session| {
-        responder.send(session.and_then(|session| panics::catch(|| question(session))).map_err(Into::into));
+        responder.send(session.and_then(|session| bug::catch(|| question(session))).map_err(bug_error));
     }));
 }

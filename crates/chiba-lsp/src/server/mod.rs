@@ -2,7 +2,6 @@
 
 pub mod inbox;
 mod notifications;
-pub mod panics;
 mod progress;
 mod running;
 
@@ -120,9 +119,6 @@ mod tests {
         let (reader, writer) = io::pipe().unwrap();
         assert_eq!(serve(&Faulty, Box::new(io::Cursor::new(input)), Box::new(writer)).unwrap(), Ending::Orderly);
         let output = io::read_to_string(reader).unwrap();
-        assert!(
-            output.contains("please report it: on purpose") && output.contains(r#""id":2,"result":[]"#),
-            "{output}"
-        );
+        assert!(output.contains("note: on purpose") && output.contains(r#""id":2,"result":[]"#), "{output}");
     }
 }

@@ -5,11 +5,11 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Instant;
 
+use chiba_pipeline::bug::{self, Site};
 use lsp_server::{ErrorCode, Request, RequestId};
 use serde_json::{Value, json};
 
 use super::inbox::{self, Event, Inbox};
-use super::panics::{self, Panic};
 use super::progress::Progress;
 use crate::client::{Client, WATCHING};
 use crate::context::Context;
@@ -17,7 +17,7 @@ use crate::documents::Documents;
 use crate::host::Host;
 use crate::publisher::Publisher;
 use crate::requests::{self, Answer, Responder};
-use crate::transport::{Incoming, Output, error};
+use crate::transport::{Incoming, Output, bug_error, error};
 use crate::workspace::{Scout, Services, Stage, Workspace};
 
 const ERROR: u8 = 1;
@@ -66,7 +66,7 @@ impl<'a> Server<'a> {
 
     /// Gives the id of `shutdown`, or nothing if the client leaves without it.
     pub fn run(&mut self) -> Option<RequestId> {
-        loop {
+        while !self.output.is_closed() {
             // Edits that have queued up are checked together.
             match self.inbox.poll().unwrap_or_else(|| self.idle()) {
                 Event::Message(Incoming::Request(request)) if request.method == "shutdown" => {
@@ -82,6 +82,7 @@ impl<'a> Server<'a> {
                 Event::Wake => {}
             }
         }
+        None
     }
 
     /// Does some of what is left to do, or else waits. A request thus never waits for diagnostics.
@@ -110,8 +111,8 @@ impl<'a> Server<'a> {
     }
 
     fn guarded(&mut self, work: impl FnOnce(&mut Self)) {
-        if let Err(Panic(message)) = panics::catch(|| work(self)) {
-            self.log_error(&message);
+        if let Err(bug) = bug::catch(|| work(self)) {
+            self.log_error(&bug.to_string());
         }
     }
 
@@ -140,8 +141,8 @@ impl<'a> Server<'a> {
         let Self { client, workspace, inbox: Inbox { cancellations, .. }, .. } = self;
         let answer = if cancellations.begin(&id) {
             let mut context = Context { client, workspace, cancellations };
-            panics::catch(|| requests::dispatch(&mut context, &method, params, responder))
-                .unwrap_or_else(|panic| Err(panic.into()))
+            let dispatch = || requests::dispatch(&mut context, &method, params, responder);
+            bug::catch(|| bug::during(|| Site::Request(method.clone()), dispatch)).map_err(bug_error).flatten()
         } else {
             Err(error(ErrorCode::RequestCanceled, "the request was cancelled"))
         };

@@ -7,11 +7,11 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::Duration;
 
+use chiba_pipeline::bug::{self, Bug};
 use chiba_pipeline::{Cancelled, Canceller, Config, Diagnostic, Goal, Observer, PackageName, Session, Step};
 use rustc_hash::FxHashSet;
 
 use crate::host::Bell;
-use crate::server::panics::{self, Panic};
 
 /// Dropping a session recurses as deep as its source nests.
 const STACK_BYTES: usize = 256 << 20;
@@ -42,7 +42,7 @@ impl Update {
 }
 
 /// It gets the session once all updates so far have been lowered.
-pub type Question = Box<dyn FnOnce(Result<&mut Session, Panic>) + Send>;
+pub type Question = Box<dyn FnOnce(Result<&mut Session, Bug>) + Send>;
 
 /// When to lower a revision that no question waits for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -122,7 +122,7 @@ impl Drop for Background {
 }
 
 fn work(mut session: Session, inbox: &Receiver<Order>, report: impl Fn(Findings)) {
-    let (mut unlowered, mut questions, mut panic) = (None, Vec::new(), None);
+    let (mut unlowered, mut questions, mut last_bug) = (None, Vec::new(), None);
     loop {
         let order = match unlowered {
             None if questions.is_empty() => inbox.recv().map_err(RecvTimeoutError::from),
@@ -139,12 +139,12 @@ fn work(mut session: Session, inbox: &Receiver<Order>, report: impl Fn(Findings)
             (Err(RecvTimeoutError::Timeout), Some((revision, _))) => {
                 // The order's own cancellation may stop this try, and the next needs no second pause.
                 unlowered = Some((revision, Start::AtOnce));
-                let Some(found) = panics::catch(|| lower(&mut session).ok()).transpose() else { continue };
-                (unlowered, panic) = (None, found.as_ref().err().cloned());
-                report(Findings { revision, diagnostics: found.unwrap_or_else(|panic| vec![panic.diagnostic()]) });
+                let Some(found) = bug::catch(|| lower(&mut session).ok()).transpose() else { continue };
+                (unlowered, last_bug) = (None, found.as_ref().err().cloned());
+                report(Findings { revision, diagnostics: found.unwrap_or_else(|bug| vec![bug.diagnostic()]) });
             }
             (Err(RecvTimeoutError::Timeout), None) => {
-                questions.drain(..).for_each(|ask: Question| ask(panic.clone().map_or(Ok(&mut session), Err)));
+                questions.drain(..).for_each(|ask: Question| ask(last_bug.clone().map_or(Ok(&mut session), Err)));
             }
         }
     }

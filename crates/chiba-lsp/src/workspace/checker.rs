@@ -4,11 +4,10 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::{io, mem};
 
-use chiba_pipeline::{Diagnostic, Goal, Session};
+use chiba_pipeline::{Diagnostic, Goal, Session, bug};
 use rustc_hash::FxHashSet;
 
 use super::background::new_session;
-use crate::server::panics;
 
 pub struct Checker {
     pub session: Session,
@@ -52,7 +51,7 @@ impl Checker {
     /// Does the next stage, unless the session's canceller stops it.
     pub fn advance(&mut self) {
         let Some(stage) = self.stage else { return };
-        let found = panics::catch(|| match stage {
+        let found = bug::catch(|| match stage {
             Stage::EditedFiles => self.session.check_edits(),
             Stage::TheRest => self.session.try_build(Goal::Types),
         });
@@ -65,7 +64,7 @@ impl Checker {
                 self.stage = Some(Stage::TheRest);
             }
             (Ok(Ok(found)), Stage::TheRest) => (self.diagnostics, self.stage) = (found, None),
-            (Err(panic), _) => (self.diagnostics, self.stage) = (vec![panic.diagnostic()], None),
+            (Err(bug), _) => (self.diagnostics, self.stage) = (vec![bug.diagnostic()], None),
         }
         self.edited.clear();
         self.has_news = true;

@@ -5,14 +5,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use chiba_pipeline::Diagnostic;
+use chiba_pipeline::{Diagnostic, Severity, bug};
 use rustc_hash::FxHashMap;
 
 use super::Services;
 use super::root::Root;
 use crate::documents::Documents;
 use crate::host::{Loader, Paths, Plan, Refreshed, SourceName};
-use crate::server::panics::{self, unplaced_error};
 use crate::uri::Key;
 
 /// The root of a lone file, or of a package whose manifest cannot be read.
@@ -58,8 +57,8 @@ impl Project {
         let (loader, roots, members, tops, open, problems, unplanned) = Default::default();
         let mut project =
             Self { loader, names: Names { home, paths: None }, roots, members, tops, open, problems, unplanned };
-        if let Err(panic) = panics::catch(|| fill(&mut project)) {
-            project.problems.push(panic.diagnostic());
+        if let Err(bug) = bug::catch(|| fill(&mut project)) {
+            project.problems.push(bug.diagnostic());
         }
         project
     }
@@ -206,4 +205,9 @@ impl Project {
 
 fn lone_plan(name: &str, services: &Services<'_>) -> Plan {
     Plan { config: services.host.lone_config(name), owners: [(String::new(), None)].into() }
+}
+
+fn unplaced_error(code: &'static str, message: String) -> Diagnostic {
+    let (labels, notes, help, plugin) = Default::default();
+    Diagnostic { severity: Severity::Error, code, message, labels, notes, help, plugin }
 }

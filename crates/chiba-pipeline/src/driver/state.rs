@@ -14,6 +14,7 @@ use super::take_overs::TakeOvers;
 use super::units::{self, Generation, Units};
 use super::wide::WideCalls;
 use super::{Dirty, diagnostics, statics};
+use crate::bug::{self, Site};
 use crate::config::Config;
 use crate::database::{Database, Db};
 use crate::queries::{self, Crashes, Exit, Fault, Key, Kind};
@@ -177,8 +178,8 @@ impl State {
 
     fn timed<R>(&mut self, work: Work, run: impl FnOnce(&mut Self) -> R) -> R {
         let observer = self.db.shared().observer.clone();
-        let _span = Span::begin(&*observer, || work);
-        run(self)
+        let _span = Span::begin(&*observer, || work.clone());
+        bug::during(|| Site::Work(work.clone()), || run(self))
     }
 
     /// Tells those who keep track of the live units which have changed, and gives their number.

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use super::contents::Contents;
 use super::grouping::nodes_of;
 use super::{IrText, appendix, text_of};
+use crate::bug::UnitStep;
 use crate::driver::diagnostics::error;
 use crate::report::{Diagnostic, Layer, Step, StepKind};
 
@@ -75,10 +76,13 @@ struct Lowering<'a, 'db> {
 
 impl Lowering<'_, '_> {
     fn bir(&self, unit: &Ir) -> Result<Arc<bir::Unit>, LowerError> {
+        let scc = || unit.members().into();
         match unit {
             Ir::Cir(unit) => {
-                let lowered = chiba_lower::to_bir(unit, self.contents)?;
-                debug_assert_eq!(lowered.verify(self.contents), Ok(()), "the compiler made invalid IR");
+                let lowered = UnitStep::Bir.of(scc, || chiba_lower::to_bir(unit, self.contents))?;
+                UnitStep::Verify.of(scc, || {
+                    debug_assert_eq!(lowered.verify(self.contents), Ok(()), "the compiler made invalid IR");
+                });
                 Ok(Arc::new(lowered))
             }
             Ir::Bir(unit) => Ok(unit.clone()),
@@ -90,11 +94,11 @@ impl Lowering<'_, '_> {
         let db = self.contents.prelude.0.0;
         let options = db.shared().options;
         self.report(unit, StepKind::Lir);
-        let lir = match options.opt_level(db) {
-            OptLevel::None => chiba_lower::to_lir(source, options.heap(db)),
-            OptLevel::Speed => chiba_lower::to_lir(&chiba_optimise::optimise(source, self), options.heap(db)),
-        };
-        lir.to_string()
+        let scc = || unit.members().into();
+        let optimise = || UnitStep::Optimise.of(scc, || chiba_optimise::optimise(source, self));
+        let optimised = (options.opt_level(db) == OptLevel::Speed).then(optimise);
+        UnitStep::Lir
+            .of(scc, || chiba_lower::to_lir(optimised.as_ref().unwrap_or(source), options.heap(db)).to_string())
     }
 
     fn report(&self, unit: &Ir, kind: StepKind) {

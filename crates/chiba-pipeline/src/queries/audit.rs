@@ -4,6 +4,7 @@ use chiba_sema::{Unit, UnitDeclarations};
 
 use super::judge::verify;
 use super::{Through, Version, Walk, cir, is_entry};
+use crate::bug::UnitStep;
 use crate::database::Db;
 
 /// Panics if the unit's IR, as it was first made, is not valid. The program must have no error.
@@ -17,7 +18,10 @@ pub(crate) fn audit(db: &dyn Db, unit: Unit) {
 /// A query of its own, so that what the verifier reads is no dependency of any step.
 #[salsa::tracked]
 fn audit_version<'db>(db: &'db dyn Db, version: Version<'db>) {
-    if let Err(error) = verify(&version.ir(db).unpack(), &UnitDeclarations::new(db, version.unit(db))) {
-        panic!("the compiler made invalid IR: {error}");
-    }
+    let check = || {
+        if let Err(error) = verify(&version.ir(db).unpack(), &UnitDeclarations::new(db, version.unit(db))) {
+            panic!("the compiler made invalid IR: {error}");
+        }
+    };
+    UnitStep::Verify.of(|| version.scc(db), check);
 }

@@ -11,6 +11,7 @@ use chiba_sema::Unit;
 use super::host::{QueryHost, guard_plugin};
 use super::judge::{Verdict, judge};
 use super::{Culprit, Fault, Packed, TakenOver, causes, stored};
+use crate::bug::{self, Site, UnitStep};
 use crate::database::{Db, PluginSlot, Runner};
 use crate::report::{FailedCall, OutcomeKind, Step, StepKind};
 use crate::timing::{Span, Work};
@@ -58,6 +59,19 @@ pub(super) enum Answer {
 
 /// Call it from a query. `offers` is not empty, and its first unit stands for the call in what the call reads.
 pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<Consultation> {
+    let site = || match offers {
+        [only] => Site::Unit(only.culprit(plugin.runner(db)).scc(), Some(UnitStep::Plugin)),
+        _ => Site::Work(as_work(plugin.runner(db), offers)),
+    };
+    bug::during(site, || recall_or_call(db, plugin, offers))
+}
+
+fn as_work(runner: &Runner, offers: &[Offer]) -> Work {
+    let sccs = offers.iter().map(|offer| offer.culprit(runner).scc()).collect();
+    Work::Call { plugin: runner.name.clone(), hook: offers[0].ir.hook(), sccs }
+}
+
+fn recall_or_call(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<Consultation> {
     let (runner, crashes, asker) = (plugin.runner(db), &db.shared().crashes, offers[0].unit);
     crashes.follow(db, plugin, asker);
     let unanswered = || {
@@ -83,10 +97,7 @@ pub(super) fn consult(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<
 
     let given: Vec<(&Offer, Ir)> = offers.iter().map(|offer| (offer, offer.ir.unpack())).collect();
     let host = QueryHost::new(db, asker, runner, hook);
-    let span = Span::begin(&*db.shared().observer, || {
-        let sccs = offers.iter().map(|offer| offer.culprit(runner).scc()).collect();
-        Work::Call { plugin: runner.name.clone(), hook, sccs }
-    });
+    let span = Span::begin(&*db.shared().observer, || as_work(runner, offers));
     let replies = replies_to(&given, args, runner, &host);
     drop(span);
     if host.has_told_of_cancellation() {

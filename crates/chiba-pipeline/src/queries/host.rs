@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::disk::with_bytes;
 use super::{Exit, Through, Walk};
+use crate::bug;
 use crate::database::{Db, Runner, unit_of};
 
 thread_local! {
@@ -34,9 +35,7 @@ pub(crate) fn guard_plugin<R>(call: impl FnOnce() -> R) -> Result<R, Error> {
         if !was_in_plugin {
             resume_unwind(payload);
         }
-        let text =
-            payload.downcast_ref::<&str>().copied().or_else(|| payload.downcast_ref::<String>().map(String::as_str));
-        Error::new(format!("it panicked: {}", text.unwrap_or("no message"))).with_kind(ErrorKind::Crash)
+        Error::new(format!("it panicked: {}", bug::message_of(&*payload))).with_kind(ErrorKind::Crash)
     })
 }
 

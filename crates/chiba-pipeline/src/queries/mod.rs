@@ -42,6 +42,7 @@ pub(crate) use packed::Packed;
 pub(crate) use stored::StoredTrail;
 pub(crate) use walk::{Passage, Passed, Through, Walk, first_unready};
 
+use crate::bug::UnitStep;
 use crate::config::PackageName;
 use crate::database::{Db, Lane};
 use crate::report::{Home, Scc, Step, StepKind};
@@ -121,7 +122,7 @@ pub(crate) fn cir(db: &dyn Db, unit: Unit) -> Result<Constructed<'_>, Exit> {
         (Key::of(db, Kind::Cir, || chiba_sema::recipe(db, members)), UnitDeclarations::new(db, unit));
     let why = |ir: &Packed, obtained| causes::of_cir(db, members, &declarations, ir, obtained);
     let recalled = |ir: &Packed| _ = why(ir, Obtained::Recalled);
-    let ir = disk::recall_or_run(db, key, &declarations, recalled, || {
+    let run = || {
         let began = db.shared().observer.clock();
         let (ir, _) = chiba_sema::construct(db, members, &declarations).ok_or(Fault::Broken)?;
         let ir = Packed::new(Ir::Cir(Arc::new(ir)));
@@ -130,7 +131,13 @@ pub(crate) fn cir(db: &dyn Db, unit: Unit) -> Result<Constructed<'_>, Exit> {
             db.shared().observer.timed(Work::Step(ir.members().clone(), StepKind::Cir), began);
         }
         Ok(ir)
-    })?;
+    };
+    let scc = || {
+        let mut symbols: Vec<Symbol> = members.iter().map(|member| member.symbol.clone()).collect();
+        symbols.sort();
+        symbols.into()
+    };
+    let ir = UnitStep::Cir.of(scc, || disk::recall_or_run(db, key, &declarations, recalled, run))?;
     Ok(Constructed { version: Version::new(db, unit, None, ir), role })
 }
 
@@ -144,7 +151,7 @@ fn bir<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Version<'db>, Exit
     let declarations = UnitDeclarations::new(db, version.unit(db));
     let why = |ir: Option<&Packed>, obtained| causes::of_bir(db, version, &declarations, ir, obtained);
     let recalled = |ir: &Packed| _ = why(Some(ir), Obtained::Recalled);
-    let ir = disk::recall_or_run(db, Key::of(db, Kind::Bir, || source.digest()), &declarations, recalled, || {
+    let run = || {
         let Ir::Cir(source) = source.unpack() else { unreachable!("its hook is before BIR") };
         let scc = version.scc(db);
         let _span = span(db, &scc, StepKind::Bir);
@@ -154,7 +161,9 @@ fn bir<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Version<'db>, Exit
         };
         report(db, scc, StepKind::Bir, why(lowered.as_ref().ok(), Obtained::Ran));
         lowered
-    })?;
+    };
+    let key = Key::of(db, Kind::Bir, || source.digest());
+    let ir = UnitStep::Bir.of(|| version.scc(db), || disk::recall_or_run(db, key, &declarations, recalled, run))?;
     Ok(version.followed_by(db, ir))
 }
 
@@ -288,8 +297,11 @@ fn final_bir<'db>(db: &'db dyn Db, version: Version<'db>) -> &'db Packed {
 }
 
 fn to_lir<'db>(db: &'db dyn Db, version: Version<'db>) -> chiba_lir::Unit {
-    let Ir::Bir(source) = final_bir(db, version).unpack() else { unreachable!("LIR is made from BIR") };
-    chiba_lower::to_lir(&source, db.shared().options.heap(db))
+    let lower = || {
+        let Ir::Bir(source) = final_bir(db, version).unpack() else { unreachable!("LIR is made from BIR") };
+        chiba_lower::to_lir(&source, db.shared().options.heap(db))
+    };
+    UnitStep::Lir.of(|| version.scc(db), lower)
 }
 
 /// LIR is large, quick to make and seldom wanted twice, so its first reader takes it away.
@@ -318,7 +330,7 @@ impl Compiled {
 }
 
 pub(crate) fn code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Compiled, Arc<Fault>> {
-    let compiled = machine_code(db, version).clone();
+    let compiled = UnitStep::Code.of(|| version.scc(db), || machine_code(db, version).clone());
     causes::note_use(db, version, None, |_| Slot::Lir);
     compiled
 }

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 
 use super::host::read_unit;
 use super::{Packed, Version, lowered};
+use crate::bug::UnitStep;
 use crate::database::Db;
 
 /// A unit's last BIR, with its small callees inlined.
@@ -21,7 +22,7 @@ use crate::database::Db;
 pub(super) fn optimised<'db>(db: &'db dyn Db, version: Version<'db>) -> Packed {
     let Ir::Bir(source) = version.ir(db).unpack() else { unreachable!("the optimiser is given BIR") };
     let prober = Prober { db, asker: version.unit(db), read: RefCell::default() };
-    let optimised = chiba_optimise::optimise(&source, &prober);
+    let optimised = UnitStep::Optimise.of(|| version.scc(db), || chiba_optimise::optimise(&source, &prober));
     if let Some(history) = &db.shared().history {
         let unit = prober.asker.symbol(db);
         history.lock().note_templates(unit, prober.read.take());
@@ -75,5 +76,5 @@ fn probe_template<'db>(db: &'db dyn Db, probe: TemplateProbe<'db>) -> Option<Arc
 #[salsa::tracked]
 fn template<'db>(db: &'db dyn Db, version: Version<'db>) -> Option<Arc<Template>> {
     let Ir::Bir(source) = version.ir(db).unpack() else { unreachable!("a unit's way ends in BIR") };
-    Template::of(&source).map(Arc::new)
+    UnitStep::Optimise.of(|| version.scc(db), || Template::of(&source)).map(Arc::new)
 }

@@ -72,6 +72,10 @@ pub struct Item<'db> {
 }
 
 impl<'db> Item<'db> {
+    pub fn path(self, db: &'db dyn Db) -> &'db Path {
+        self.id(db).path()
+    }
+
     /// A plugin's text has none, nor has it a `source`.
     pub(crate) fn namespace(self, db: &'db dyn Db) -> Option<Namespace> {
         if let Owner::Namespace(namespace) = self.owner(db) { Some(namespace) } else { None }

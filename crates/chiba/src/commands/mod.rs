@@ -11,6 +11,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
+use chiba_pipeline::bug;
+
 pub use self::emit::Emit;
 pub use self::plugin::Replay;
 use crate::args::{Cli, Command, Target, Task};
@@ -44,6 +46,11 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
     }
     let reporter = Arc::new(reporter);
     let settings = Settings { options, catalog: catalog.clone(), process, purpose: Purpose::Building, verdicts: None };
+    let status = bug::catch(|| dispatch(command, settings, reporter.clone(), started));
+    status.unwrap_or_else(|bug| reporter.finish_with_bug(&bug, started))
+}
+
+fn dispatch(command: Command, settings: Settings, reporter: Arc<Reporter>, started: Instant) -> Status {
     match command {
         Command::New { name } => new::create(&name, &reporter),
         Command::Clean(input) => clean::clean(input.path.as_deref(), &reporter),
@@ -88,10 +95,16 @@ impl OneShot {
             Ok(driver) => driver,
             Err(problem) => return self.reporter.finish(&Verdict::new(vec![*problem]), None, self.started),
         };
-        driver.reload(&mut Unwatched);
-        let verdict = work(&mut driver);
-        driver.save();
-        let status = self.reporter.finish(&verdict, Some(&driver.project), self.started);
+        let built = bug::catch(|| {
+            driver.reload(&mut Unwatched);
+            let verdict = work(&mut driver);
+            driver.save();
+            verdict
+        });
+        let status = match built {
+            Ok(verdict) => self.reporter.finish(&verdict, Some(&driver.project), self.started),
+            Err(bug) => driver.give_up(&bug, self.started),
+        };
         driver.close();
         status
     }

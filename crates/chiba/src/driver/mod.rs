@@ -9,8 +9,10 @@ mod variants;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use chiba_cache::Store;
+use chiba_pipeline::bug::{self, Bug, Site};
 use chiba_pipeline::{Cancelled, Diagnostic, Goal, Session, Work};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,7 +26,8 @@ use crate::project::{
     Change, Graph, Input, Kind, Lookout, ProcessPlugins, Project, Reading, Settings, Sources, Territory, has_input_name,
 };
 use crate::report::{Reporter, Verdict};
-use crate::{Process, cache};
+use crate::status::Status;
+use crate::{Process, cache, stack};
 
 pub struct Driver {
     pub project: Project,
@@ -87,6 +90,10 @@ impl Driver {
     pub fn reload(&mut self, lookout: &mut dyn Lookout) -> Change {
         let reporter = self.reporter.clone();
         let _span = reporter.span(Work::Reading);
+        bug::during(|| Site::Work(Work::Reading), || self.read_all(lookout))
+    }
+
+    fn read_all(&mut self, lookout: &mut dyn Lookout) -> Change {
         let change = self.load_graph(lookout);
         if let Ok(graph) = &self.graph {
             self.roots.retain(|name, _| graph.named.contains(name));
@@ -204,6 +211,16 @@ impl Driver {
             self.roots.values_mut().for_each(|root| root.session.save());
             cache.flush();
         }
+    }
+
+    /// Reports a bug, and drops all that it may have spoilt: the sessions, and what they have put in the cache since the
+    /// last save. The project must be read again before the next build.
+    pub fn give_up(&mut self, bug: &Bug, started: Instant) -> Status {
+        let roots = std::mem::take(&mut self.roots);
+        self.built.clear();
+        _ = stack::on_deep_stack(|| bug::catch(|| drop(roots)));
+        self.cache.iter().for_each(|cache| cache.discard());
+        self.reporter.finish_with_bug(bug, started)
     }
 
     pub fn close(mut self) {

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Snippet};
-use chiba_pipeline::{Diagnostic, Label, Scc, Severity, Step, StepKind};
+use chiba_pipeline::{Diagnostic, Label, Severity, Step, StepKind, scc_text};
 
 use super::Verdict;
 use super::lines::{LineIndex, LineIndexes, Position};
@@ -15,7 +15,6 @@ use crate::project::Project;
 
 /// The most source that one snippet holds, which bounds the time that a diagnostic takes.
 const SNIPPET_BYTES: usize = 4096;
-const MEMBERS_SHOWN: usize = 8;
 const REPEATS_SHOWN: usize = 3;
 
 pub struct Renderer<'a> {
@@ -176,15 +175,6 @@ pub fn summary(verdict: &Verdict, outputs: &[&Path], elapsed: Duration, sccs: Op
 
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn scc_text(scc: &Scc) -> String {
-    let shown: Vec<_> =
-        scc.iter().take(MEMBERS_SHOWN).map(|member| format!("`{}`", member.to_string().replace('`', ""))).collect();
-    match scc.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
 }
 
 pub fn one_line(text: &str) -> String {

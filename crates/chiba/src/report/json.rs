@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::Path;
 use std::time::Duration;
 
+use chiba_pipeline::bug::{Bug, Site, UnitStep};
 use chiba_pipeline::{Diagnostic, Label, Scc, Step, StepKind};
 use serde::Serialize;
 
@@ -28,6 +29,8 @@ enum Message<'a> {
         unit: Option<Unit<'a>>,
         #[serde(flatten)]
         call: Option<Call<'a>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        step: Option<&'static str>,
     },
     Step {
         step: &'static str,
@@ -84,6 +87,23 @@ struct Call<'a> {
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic, lines: &mut LineIndexes) -> String {
+    diagnostic_in(diagnostic, diagnostic.plugin.as_ref().map(|blame| &blame.scc), None, lines)
+}
+
+pub fn bug(bug: &Bug) -> String {
+    let (scc, step) = match bug.site.as_deref() {
+        Some(Site::Unit(scc, step)) => (Some(scc), *step),
+        _ => (None, None),
+    };
+    diagnostic_in(&bug.diagnostic(), scc, step, &mut LineIndexes::default())
+}
+
+fn diagnostic_in(
+    diagnostic: &Diagnostic,
+    scc: Option<&Scc>,
+    step: Option<UnitStep>,
+    lines: &mut LineIndexes,
+) -> String {
     let labels: Vec<_> = diagnostic.labels.iter().map(|label| remark(label, lines)).collect();
     let blame = diagnostic.plugin.as_ref();
     line(&Message::Diagnostic {
@@ -94,7 +114,8 @@ pub fn diagnostic(diagnostic: &Diagnostic, lines: &mut LineIndexes) -> String {
         labels,
         notes: &diagnostic.notes,
         help: diagnostic.help.as_deref(),
-        unit: blame.map(|blame| unit(&blame.scc)),
+        unit: scc.map(unit),
+        step: step.map(UnitStep::name),
         call: blame.map(|blame| Call { hook: blame.hook.name(), plugin: &blame.plugin, outcome: None }),
     })
 }

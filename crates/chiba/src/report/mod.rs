@@ -19,6 +19,7 @@ use std::path::Path;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+use chiba_pipeline::bug::Bug;
 use chiba_pipeline::{Diagnostic, Observer, Phase, Severity, Span, Step, StepKind, Why, Work};
 use serde::Serialize;
 
@@ -115,8 +116,24 @@ impl Reporter {
 
     /// Reports the end of a build.
     pub fn finish(&self, verdict: &Verdict, project: Option<&Project>, started: Instant) -> Status {
-        let (elapsed, executed) = (started.elapsed(), self.tally.take());
+        let elapsed = started.elapsed();
         self.diagnostics(&verdict.diagnostics, project);
+        self.sum_up(verdict, project, started, elapsed)
+    }
+
+    /// Reports the end of a build that a bug has cut short.
+    pub fn finish_with_bug(&self, bug: &Bug, started: Instant) -> Status {
+        let (elapsed, verdict) = (started.elapsed(), Verdict::new(vec![bug.diagnostic()]));
+        match self.options.message_format {
+            MessageFormat::Human => self.diagnostics(&verdict.diagnostics, None),
+            MessageFormat::Json => self.write_stdout(&json::bug(bug)),
+        }
+        self.sum_up(&verdict, None, started, elapsed);
+        Status::Bug
+    }
+
+    fn sum_up(&self, verdict: &Verdict, project: Option<&Project>, started: Instant, elapsed: Duration) -> Status {
+        let executed = self.tally.take();
         self.trace.iter().for_each(|trace| trace.add_build(started));
         self.flush_trace();
         let outputs_from = |base: &Path| Vec::from_iter(verdict.outputs.iter().map(|path| relative(path, base)));
@@ -185,6 +202,14 @@ impl Reporter {
 
     pub fn is_stdout_closed(&self) -> bool {
         self.stdout_fault.get().is_some()
+    }
+
+    /// Whether the stream that takes the reports of builds has no reader.
+    pub fn is_unheard(&self) -> bool {
+        match self.options.message_format {
+            MessageFormat::Human => terminal::is_stderr_closed(),
+            MessageFormat::Json => self.is_stdout_closed(),
+        }
     }
 
     pub fn diagnostics(&self, diagnostics: &[Diagnostic], project: Option<&Project>) {

@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 use std::io::{self, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use clap::ColorChoice;
+
+static IS_STDERR_CLOSED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Palette {
@@ -50,7 +53,13 @@ impl Palette {
 
 /// Unlike `eprint!`, it does not panic when nobody listens.
 pub fn write_stderr(text: &str) {
-    _ = io::stderr().write_all(text.as_bytes());
+    let written = io::stderr().write_all(text.as_bytes());
+    IS_STDERR_CLOSED.store(written.is_err_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe), Relaxed);
+}
+
+/// As of the last write.
+pub fn is_stderr_closed() -> bool {
+    IS_STDERR_CLOSED.load(Relaxed)
 }
 
 pub fn can_redraw() -> bool {

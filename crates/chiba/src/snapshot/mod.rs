@@ -9,7 +9,7 @@ mod survey;
 pub mod text;
 mod update;
 
-use chiba_pipeline::{Diagnostic, Severity};
+use chiba_pipeline::{Diagnostic, Severity, bug};
 use clap::Args;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -51,10 +51,16 @@ pub fn execute(request: &Snapshot, settings: Settings, command: &OneShot) -> Sta
         Ok(opened) => opened,
         Err(problem) => return reporter.finish(&Verdict::new(vec![*problem]), None, *started),
     };
-    run.driver.reload(&mut Unwatched);
-    let report = run.perform(&pool).unwrap_or_else(|diagnostics| SnapshotReport { diagnostics, ..Default::default() });
-    run.driver.save();
-    let status = reporter.finish_snapshots(report, &run.driver.project, *started);
+    let compared = bug::catch(|| {
+        run.driver.reload(&mut Unwatched);
+        let report = run.perform(&pool);
+        run.driver.save();
+        report.unwrap_or_else(|diagnostics| SnapshotReport { diagnostics, ..Default::default() })
+    });
+    let status = match compared {
+        Ok(report) => reporter.finish_snapshots(report, &run.driver.project, *started),
+        Err(bug) => run.driver.give_up(&bug, *started),
+    };
     run.driver.close();
     status
 }

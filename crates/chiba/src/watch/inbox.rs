@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use chiba_lsp::Bell;
+use chiba_pipeline::bug;
 
 use super::changes::Changes;
 use super::places::Interests;
@@ -106,10 +107,10 @@ impl Inbox {
         state.build = Some(Build { cancellation, end_of_grace: Instant::now() + grace, is_disturbed: false });
         self.disturb(&mut state);
         drop(state);
-        let result = build();
-        let mut state = self.state();
-        state.build = None;
-        if state.is_closed { Err(Closed) } else { Ok(result) }
+        let result = bug::catch(build);
+        self.state().build = None;
+        let result = result.unwrap_or_else(|bug| bug.resume());
+        if self.state().is_closed { Err(Closed) } else { Ok(result) }
     }
 
     pub fn close(&self) {

@@ -14,6 +14,8 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use chiba_pipeline::bug::catch;
+
 use crate::args::{Target, Task};
 use crate::driver::{Delivery, Driver};
 use crate::problem::{self, Problem};
@@ -75,7 +77,7 @@ impl Builder {
         let started = Instant::now();
         match self.open(settings) {
             Ok((mut driver, places)) => {
-                let Err(Closed) = self.repeat(&mut driver, places, started);
+                self.outlast_bugs(&mut driver, places, started);
                 self.save(&mut driver);
                 driver.close();
                 Status::Success
@@ -95,23 +97,35 @@ impl Builder {
         Ok((Driver::open(self.task.path(), settings, self.reporter.clone())?, Places::new(self.inbox.clone())?))
     }
 
-    /// Goes on until it is told to stop, or nobody reads its output.
-    fn repeat(&self, driver: &mut Driver, mut places: Places, mut started: Instant) -> Result<Infallible, Closed> {
+    /// After a bug, the next change starts everything afresh.
+    fn outlast_bugs(&self, driver: &mut Driver, mut places: Places, mut started: Instant) {
+        let mut ending = catch(|| self.repeat(driver, &mut places, &mut started));
+        while let Err(bug) = ending {
+            driver.give_up(&bug, started);
+            ending = catch(|| {
+                started = self.await_change(driver, &mut places)?;
+                self.repeat(driver, &mut places, &mut started)
+            });
+        }
+    }
+
+    /// Goes on until it is told to stop, or nobody reads its output. `started` follows the build in hand.
+    fn repeat(&self, driver: &mut Driver, places: &mut Places, started: &mut Instant) -> Result<Infallible, Closed> {
         places.reload(driver);
         let mut pace = Pace::default();
-        while !self.reporter.is_stdout_closed() {
+        while !self.reporter.is_unheard() {
             let cancellation = driver.cancellation.clone();
             let verdict = self.inbox.during(cancellation, pace.grace(), || driver.try_compile(self.task.goal()))?;
             self.inbox.peek(|changes| pace.record(changes));
             let was_cancelled = verdict.is_err();
             if let Ok(mut verdict) = verdict {
                 verdict.diagnostics.extend(places.warning.clone().into_iter().chain(pace.warning()));
-                self.conclude(driver, verdict, started);
+                self.conclude(driver, verdict, *started);
             }
             thread::sleep(pace.pause());
-            started = Instant::now();
-            if self.inbox.take(Some(Duration::ZERO))?.apply(driver, &mut places) == Change::Same && !was_cancelled {
-                started = self.await_change(driver, &mut places)?;
+            *started = Instant::now();
+            if self.inbox.take(Some(Duration::ZERO))?.apply(driver, places) == Change::Same && !was_cancelled {
+                *started = self.await_change(driver, places)?;
             }
         }
         Err(Closed)
@@ -135,7 +149,7 @@ impl Builder {
     /// Brings the driver up to date with the next change that calls for a build, and says when that was noticed.
     fn await_change(&self, driver: &mut Driver, places: &mut Places) -> Result<Instant, Closed> {
         let mut saving_time = Some(Instant::now() + IDLE_BEFORE_SAVING);
-        while !self.reporter.is_stdout_closed() {
+        while !self.reporter.is_unheard() {
             let changes = self.inbox.take(saving_time.map(|time| time.saturating_duration_since(Instant::now())))?;
             let noticed = Instant::now();
             if changes.is_empty() {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use chiba_pipeline::Diagnostic;
+use chiba_pipeline::{Diagnostic, bug};
 use notify::{EventKindMask, NullWatcher, RecommendedWatcher, RecursiveMode, Watcher};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -85,13 +85,14 @@ impl Places {
     /// Reads the whole project. Each watch is set again, since a path may now name another folder.
     pub fn reload(&mut self, driver: &mut Driver) -> Change {
         self.warning = None;
-        let change = driver.reload(self);
+        // Even after a bug, the inbox must stop holding events. Those in what was read so far are then heard.
+        let change = bug::catch(|| driver.reload(self));
         for folder in self.previous.difference(&self.interests.watched) {
             _ = self.watcher.unwatch(folder);
         }
         self.previous.clone_from(&self.interests.watched);
         self.inbox.sort_by(std::mem::take(&mut self.interests));
-        change
+        change.unwrap_or_else(|bug| bug.resume())
     }
 
     fn watch(&mut self, folder: &Path) {
