@@ -28,7 +28,7 @@ pub fn decode(bytes: &[u8]) -> Result<&str, NotUtf8> {
         _ => str::from_utf8(bytes).map_err(|fault| {
             let offset = fault.valid_up_to();
             let before = String::from_utf8_lossy(&bytes[..offset]);
-            let column = before.chars().rev().take_while(|&it| it != '\n').count() + 1;
+            let column = before.trim_start_matches('\u{FEFF}').chars().rev().take_while(|&it| it != '\n').count() + 1;
             NotUtf8::Byte { byte: bytes[offset], offset, line: before.matches('\n').count() + 1, column }
         }),
     }
@@ -49,6 +49,12 @@ impl fmt::Display for NotUtf8 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_column_counts_characters_but_no_mark() {
+        let fault = NotUtf8::Byte { byte: 0xE9, offset: 5, line: 1, column: 2 };
+        assert_eq!(decode(b"\xEF\xBB\xBF\xC3\xA9\xE9"), Err(fault));
+    }
 
     #[test]
     fn wide_encodings_are_named_with_or_without_a_mark() {
