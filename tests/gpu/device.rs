@@ -13,7 +13,7 @@ pub fn package(main: &str) -> Sandbox {
     Sandbox::new(&[("chiba.toml", &[MANIFEST, PLUGIN].concat()), ("src/main.chiba", main)])
 }
 
-fn has_vulkan() -> bool {
+pub fn has_vulkan() -> bool {
     let folder = Path::new("/usr/share/vulkan");
     let is_complete = folder.join("icd.d").read_dir().is_ok_and(|mut drivers| drivers.next().is_some())
         && folder.join("explicit_layer.d/VkLayer_khronos_validation.json").exists()

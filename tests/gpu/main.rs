@@ -1,5 +1,6 @@
 //! Kernels through Vulkan, held to what the same program does on the CPU.
 
+mod darkroom;
 mod device;
 mod loaders;
 mod random;

@@ -6,7 +6,7 @@
 //!   `// native only: REASON`.
 //! - `tests/diagnostics/NAME.chiba` marks each diagnostic on its line, as `// error: CODE` or `// warning: CODE`.
 //! - The examples in the manual are tried too; see [`manual`].
-//! - Each file or package in `examples/` must run and succeed. `examples/plugins/` is neither, and has its own tests.
+//! - Each file or package in `examples/` must run and succeed. The other folders there have their own tests.
 //!
 //! Every program runs with the checked allocator, in a working folder of its own.
 

@@ -98,7 +98,8 @@ pub fn programs(folder: &str) -> Vec<Vec<(String, String)>> {
         let path = entry.unwrap().into_path();
         if path.extension().is_some_and(|extension| extension == "chiba") {
             let name = path.strip_prefix(&root).unwrap();
-            let program = name.ancestors().find(|folder| folder.ends_with("src")).unwrap_or(name);
+            let workspace = name.ancestors().find(|folder| root.join(folder).join("chiba.workspace.toml").exists());
+            let program = workspace.or_else(|| name.ancestors().find(|folder| folder.ends_with("src"))).unwrap_or(name);
             let text = std::fs::read_to_string(&path).unwrap();
             programs.entry(program.to_owned()).or_default().push((name.to_string_lossy().into_owned(), text));
         }
