@@ -1,5 +1,6 @@
 //! Drives the real binary in temporary folders, as a user or a script would.
 
+mod advice;
 mod bugs;
 mod cache;
 mod closed_pipes;

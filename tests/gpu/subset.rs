@@ -29,6 +29,12 @@ fn a_delimiter_is_refused() {
 }
 
 #[test]
+fn cells_in_a_tuple_are_refused() {
+    let kernel = format!("{HEAD} Array.tabulate(n) {{|i| let (a, b) = (Ref.new(i), 1); a.* + b }}");
+    check(&kernel, "(Ref.new", &["cannot keep a `Ref` in a tuple"]);
+}
+
+#[test]
 fn recursion_is_refused() {
     let helper = "def a(j: usize): usize = if j == 0 { 0 } else { 1 + a(j - 1) }";
     check(&format!("{HEAD} Array.tabulate(n) {{|i| a(i) }}\n{helper}"), "a(j - 1)", &["recursive call of `main.a`"]);

@@ -44,6 +44,7 @@ impl Translator<'_> {
         let members = match ty {
             Type::Never => Vec::new(),
             Type::Array(_) if Scalar::within(ty).is_some() => vec![self.out.int_type(32); 2],
+            Type::Ref(_) if depth > 0 => return Err(self.refuse("keep a `Ref` in a tuple or a record")),
             Type::Ref(_) => return Err(self.refuse("store, choose or return a `Ref`")),
             _ if depth == DEEPEST_RECORD => return Err(self.refuse_type(ty)),
             _ => self.fields(ty)?.iter().map(|(_, ty)| self.nested_type(ty, depth + 1)).collect::<Result<_, _>>()?,

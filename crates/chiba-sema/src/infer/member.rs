@@ -238,7 +238,11 @@ impl<'db> Checker<'_, 'db> {
         if !takes_self {
             let diagnostic =
                 Diagnostic::new(Code::UnknownMethod, name.site, format!("`{}` has no `self` parameter", method.key()));
-            self.report(diagnostic.help(format!("call it as `{}(…)`", method.key())));
+            let mut help = format!("call it as `{}(…)`", method.key());
+            if instance.params.first().is_some_and(|first| self.table.shallow(first).head() == receiver.head()) {
+                help += ", or write its first parameter as `self`, which a clause does with `self @ pattern`";
+            }
+            self.report(diagnostic.help(help));
             return Ok(None);
         }
         Ok(Some(instance))

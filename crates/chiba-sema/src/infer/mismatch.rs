@@ -1,11 +1,12 @@
 //! The error for two types that differ, and the annotation that asked for one of them.
 
-use chiba_syntax::surface::{Expr, ExprId, Site, Statement};
+use chiba_syntax::surface::{BinaryOp, Expr, ExprId, Site, Statement};
 use rustc_hash::FxHashSet;
 
 use super::Checker;
 use super::table::{Clash, Kind};
 use crate::diagnostic::{Code, Diagnostic, Place};
+use crate::operators::Operator;
 use crate::ty::{Head, Known, Prim, Ty};
 
 impl Checker<'_, '_> {
@@ -45,7 +46,52 @@ impl Checker<'_, '_> {
 
     pub(super) fn report_mismatch(&mut self, id: ExprId, actual: &Ty, expected: &Ty, clash: Clash) {
         let diagnostic = self.mismatch(self.value_site(id).into(), actual, expected, clash);
-        self.report(self.explain_missing_value(id, actual, diagnostic));
+        let mut diagnostic = self.explain_missing_value(id, actual, diagnostic);
+        diagnostic.help = diagnostic.help.or_else(|| self.advice_on_form(id, expected));
+        self.report(diagnostic);
+    }
+
+    /// For a value that was probably meant to be written another way.
+    fn advice_on_form(&self, id: ExprId, expected: &Ty) -> Option<String> {
+        let expected = self.table.shallow(expected);
+        match &self.body[self.value_site(id)] {
+            Expr::Assign { .. } | Expr::Call { .. } if *expected == Ty::UNIT => {
+                Some("a `;` at the end of a block drops the value: `{ …; }`".into())
+            }
+            Expr::Name(name) if self.field_names(expected) == std::slice::from_ref(name) => {
+                Some(format!("a record of one field is `{{ {name}: {name} }}`, since `{{ {name} }}` is a block"))
+            }
+            _ => None,
+        }
+    }
+
+    /// Replaces the help of the mismatch at `index`, if the operands of `op` may group otherwise than they look.
+    pub(super) fn explain_grouping(&mut self, op: BinaryOp, operands: [ExprId; 2], index: usize) {
+        let [left, right] = operands.map(|operand| self.infer_shallow(operand));
+        let compares = |operand: &ExprId| Operator::of(&self.body[*operand]).is_some_and(Operator::is_comparison);
+        let help = match op {
+            BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem if self.needs_cast(&right, &left) => {
+                let wanted = self.show(&left);
+                format!(
+                    "numbers never convert by themselves; write `(… as {wanted})`, since a bare `as` takes the whole product"
+                )
+            }
+            BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor if operands.iter().any(compares) => {
+                "a comparison binds more tightly than `&`, `^` and `|`; write `(a & b) == c`".into()
+            }
+            _ => return,
+        };
+        self.out.problems.list[index].help = Some(help);
+    }
+
+    fn is_number(&self, ty: &Ty) -> bool {
+        matches!(ty, Ty::Prim(Prim::Int(_) | Prim::Float(_)))
+            || matches!(self.table.kind(ty), Some(Kind::Number | Kind::Float))
+    }
+
+    /// Whether `as` would turn one number into the other.
+    fn needs_cast(&self, actual: &Ty, expected: &Ty) -> bool {
+        self.is_number(actual) && self.is_number(expected) && expected.prim().is_some()
     }
 
     /// The innermost expression that gives a block its value.
@@ -70,10 +116,7 @@ impl Checker<'_, '_> {
         let both = format!("expected `{wanted}`, found `{found}`");
         let diagnostic = Diagnostic::new(Code::TypeMismatch, site, format!("mismatched types: {both}")).label(both);
         let (actual, expected) = (self.table.shallow(actual), self.table.shallow(expected));
-        let is_number = |ty: &Ty| {
-            matches!(ty, Ty::Prim(Prim::Int(_) | Prim::Float(_)))
-                || matches!(self.table.kind(ty), Some(Kind::Number | Kind::Float))
-        };
+        let wants_array = expected.args_of(&Head::Array).is_some();
         let holds = |cell: &Ty, content: &Ty| {
             cell.args_of(&Head::Ref).is_some_and(|args| self.table.resolve(&args[0]).overlaps(content))
         };
@@ -82,17 +125,26 @@ impl Checker<'_, '_> {
             (Some(a), Some(b)) if a != b && a.key() == b.key() => {
                 diagnostic.note(format!("`{}` and `{}` are different types", b.path(), a.path()))
             }
-            _ if is_number(actual) && is_number(expected) && expected.prim().is_some() => {
+            _ if self.needs_cast(actual, expected) => {
                 diagnostic.help(format!("numbers never convert by themselves; use `as {wanted}`"))
             }
             _ if holds(actual, expected) => diagnostic.help("read the `Ref` with `.*`"),
             _ if holds(expected, actual) => diagnostic.note("a `Ref` is made with `Ref.new(…)`, and read with `.*`"),
-            _ if is_number(actual) && expected.is_text() => diagnostic.help("make text of it with `\"${…}\"`"),
+            _ if self.is_number(actual) && expected.is_text() => diagnostic.help("make text of it with `\"${…}\"`"),
             (None, Some(id)) if matches!(actual.head(), Some(Head::Record(_))) && self.can_be_built(expected) => {
                 diagnostic.help(format!("only a literal becomes nominal by itself; write `{}(…)`", id.key()))
             }
             _ if actual.known() == Some(Known::Str) && *expected == Ty::STRING => {
                 diagnostic.help("copy the view with `String.from(…)`")
+            }
+            _ if actual.known() == Some(Known::Slice) && wants_array => {
+                diagnostic.help("copy the view with `Array.from(…)`")
+            }
+            _ if actual.known() == Some(Known::Vec) && (wants_array || expected.known() == Some(Known::Slice)) => {
+                diagnostic.help("copy its elements with `.freeze()`")
+            }
+            _ if *actual == Ty::Prim(Prim::Rune) && matches!(expected, Ty::Prim(Prim::Int(_))) => {
+                diagnostic.help(format!("take the rune's code with `as {wanted}`"))
             }
             _ => diagnostic,
         }

@@ -125,7 +125,12 @@ impl Checker<'_, '_> {
     /// Gives both sides one type, and returns the type of an arithmetic result.
     pub(super) fn same_operands(&mut self, id: ExprId) -> Ty {
         let Expr::Binary(op, left, right) = self.body[id] else { return Ty::Error };
-        let (Some(ty), Some(op)) = (self.join(&[left, right]), Operator::binary(op)) else { return Ty::NEVER };
+        let reported = self.out.problems.list.len();
+        let joined = self.join(&[left, right]);
+        if self.out.problems.list.len() > reported {
+            self.explain_grouping(op, [left, right], reported);
+        }
+        let (Some(ty), Some(op)) = (joined, Operator::binary(op)) else { return Ty::NEVER };
         self.need(id.into(), if op == Operator::Eq { Need::Equality } else { Need::Operator(op) }, &ty);
         if self.table.shallow(&ty).is_text() { Ty::STRING } else { ty }
     }

@@ -239,6 +239,7 @@ impl<'a> Lexer<'a> {
         let help = match first {
             '#' => Some("a comment starts with `//`, and an attribute with `#[`"),
             '“' | '”' | '`' => Some("a string stands in plain double quotes"),
+            '?' => Some("pass an error on with `match` or `.and_then(…)`, and choose a value with `if`"),
             '~' => Some("`!` flips the bits of an integer"),
             _ => None,
         };

@@ -1,7 +1,7 @@
 //! Blocks and statements, where syntax errors are fenced in.
 
 use super::{Lowering, end_of};
-use crate::surface::{Expr, ExprId, Integrity, Statement};
+use crate::surface::{Expr, ExprId, Integrity, Pat, Statement};
 use crate::{Node, NodeKind as N, TokenKind as T};
 
 impl Lowering<'_> {
@@ -10,11 +10,16 @@ impl Lowering<'_> {
         let mut last = None;
         for child in node.children() {
             match child.kind() {
-                N::LetStatement => statements.push(Statement::Let {
-                    pattern: self.child_pattern(child),
-                    ty: self.annotation(child).map(Box::new),
-                    value: self.contained_expr(child),
-                }),
+                N::LetStatement => {
+                    statements.push(Statement::Let {
+                        pattern: self.child_pattern(child),
+                        ty: self.annotation(child).map(Box::new),
+                        value: self.contained_expr(child),
+                    });
+                    if child.integrity() == Integrity::Damaged {
+                        self.bind_skipped_names(child, &mut statements);
+                    }
+                }
                 N::Use if child.integrity() == Integrity::Whole => {
                     statements.extend(self.imports(child).into_iter().map(|import| Statement::Use(Box::new(import))));
                 }
@@ -26,6 +31,18 @@ impl Lowering<'_> {
         }
         let tail = last.and_then(|last| self.tail(last, &mut statements));
         Expr::Block { statements: statements.into(), tail }
+    }
+
+    /// Gives an unknown value to each name that the parser passed over before a `let`'s `=`, so that its uses are no errors.
+    fn bind_skipped_names(&mut self, broken: Node<'_>, statements: &mut Vec<Statement>) {
+        let Some(skipped) = broken.children().last().filter(|last| last.kind() == N::Skipped) else { return };
+        let head = broken.lexemes().iter().take_while(|lexeme| !matches!(lexeme.kind, T::Eq | T::ColonEq));
+        for word in head.filter(|lexeme| lexeme.kind == T::Ident && lexeme.span.start >= skipped.span().start) {
+            // Unlike a bare name, `name @ _` cannot turn out to be a constructor.
+            let anything = self.add_pat(Pat::Wildcard, word.span);
+            let pattern = self.add_pat(Pat::Bind { name: self.text(word.span).into(), pattern: anything }, word.span);
+            statements.push(Statement::Let { pattern, ty: None, value: self.missing_expr(end_of(broken)) });
+        }
     }
 
     fn tail(&mut self, last: Node<'_>, statements: &mut Vec<Statement>) -> Option<ExprId> {

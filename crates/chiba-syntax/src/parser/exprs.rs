@@ -118,6 +118,10 @@ impl Parser<'_> {
             }
             T::LBracket if !self.after_line_end() => Some(self.brackets()),
             T::LBrace if self.at_named_record(base) => {
+                if let Braces::Update { bar } = self.classify_braces() {
+                    let (message, help) = ("a changed copy names no type", "write just `{ base | field: value }`");
+                    self.report_at(self.lexemes[bar].span, message, "the copy keeps the type of its base", help);
+                }
                 self.list(|p| p.field(Self::expr));
                 Some(N::RecordExpr)
             }

@@ -212,6 +212,9 @@ impl Parser<'_> {
             (T::Break | T::Continue, T::Ident) => "a label starts with a colon, as in `break :outer`",
             (T::Dot, T::Int | T::Float) => "the fields of a tuple are `_1`, `_2` and so on",
             (_, T::DotDot) => "`..` stands only directly inside an index, between two bounds: `x[a..b]`",
+            (T::Ident, T::LBrace) if self.opens_closure(self.pos) => {
+                "a closure in braces follows a call's `)`, even with no other argument: `xs.map() {|x| … }`"
+            }
             (T::RBrace, T::Else) => "this `else` belongs to no `if`",
             (T::RParen, T::Arrow) => "a result type follows a colon, as in `def f(): i64`",
             (_, T::Colon) if self.nth(1) == T::Colon => "the steps of a path are parted by `.`",

@@ -129,6 +129,9 @@ impl Parser<'_> {
             );
         }
         self.annotation();
+        if self.at(T::Comma) {
+            self.report(self.missing_error("`=`").with_help("several names stand in parentheses: `let (a, b) = …`"));
+        }
         if self.expect(T::Eq, "`=`") {
             if self.at(T::Return) {
                 let error = self.missing_error("a value");
