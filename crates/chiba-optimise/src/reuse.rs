@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::body::{At, Body, effect, filler, is_dead_end, is_read, jump};
 use crate::borrow::size_class;
-use crate::graph::Graph;
+use crate::graph::{Dominance, Graph};
 use crate::overwrite::starts_replacement;
 use crate::primitive::Primitive;
 
@@ -31,7 +31,7 @@ pub fn reuse(body: &mut Body) {
     let mut openings = FxHashMap::default();
     let mut discards = vec![Vec::new(); body.blocks.len()];
     let mut reuses = FxHashMap::default();
-    for (place, shape, class) in releases_of_known_shape(body, &graph) {
+    for (place, shape, class) in releases_of_known_shape(body) {
         let plan = Plan::search(body, &graph, place, class, &reuses);
         let shell = (!plan.uses.is_empty()).then(|| body.fresh(Type::Object));
         if let Some(shell) = shell {
@@ -69,8 +69,8 @@ pub fn reuse(body: &mut Body) {
 type Place = (usize, usize);
 
 /// Those that a read of a field dominates, each with its size class.
-fn releases_of_known_shape(body: &Body, graph: &Graph) -> Vec<(Place, Shape, u32)> {
-    let (dominance, mut found) = (graph.dominance(), Vec::new());
+fn releases_of_known_shape(body: &Body) -> Vec<(Place, Shape, u32)> {
+    let (dominance, mut found) = (Dominance::of(&body.blocks), Vec::new());
     let mut reads = FxHashMap::<Value, (usize, &Shape)>::default();
     for (index, block) in body.blocks.iter().enumerate().filter(|(_, block)| !is_dead_end(block)) {
         for (position, inst) in block.insts.iter().enumerate() {

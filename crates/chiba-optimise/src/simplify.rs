@@ -69,7 +69,7 @@ pub fn simplify(body: &mut Body, result: Option<Type>, accepts: Accepts<'_>) {
     let (graph, harmless, takes) = (Graph::of(&body.blocks), Harmless::default(), body.takes());
     let starts = Epochs::at_starts(body, &graph, &harmless);
     let mut pass = Simplifier {
-        dominance: graph.dominance(),
+        dominance: Dominance::of(&body.blocks),
         aliases: Aliases::default(),
         known: vec![None; body.types.len()],
         available: FxHashMap::default(),

@@ -161,6 +161,19 @@ impl<'a> Context<'a> {
 }
 
 /// Reads arguments into a type that derives `Deserialize`, for [`Plugin::check_args`](crate::Plugin::check_args).
+///
+/// ```
+/// #[derive(serde::Deserialize)]
+/// struct Settings {
+///     level: u8,
+/// }
+///
+/// let mut args = chiba_plugin::Args::new();
+/// assert!(chiba_plugin::parse_args::<Settings>(&args).is_err());
+/// args.insert("level".into(), 2.into());
+/// assert_eq!(chiba_plugin::parse_args::<Settings>(&args)?.level, 2);
+/// # Ok::<(), chiba_plugin::Error>(())
+/// ```
 pub fn parse_args<T: DeserializeOwned>(args: &Args) -> Result<T, Error> {
     T::deserialize(args).map_err(|error| Error::new(error.to_string()))
 }

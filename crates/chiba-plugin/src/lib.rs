@@ -2,6 +2,40 @@
 //!
 //! A [`Plugin`] is called once for each unit at each [`Hook`] for which the manifest enables it, and answers
 //! with an [`Outcome`]. The answer is memoized, so it must follow from the unit and the [`Context`] alone.
+//!
+//! ```
+//! use chiba_plugin::ir::cir::Unit;
+//! use chiba_plugin::testing::Fixture;
+//! use chiba_plugin::{Artifact, Context, Error, Hook, Metadata, Outcome, Plugin, TakeOver};
+//!
+//! /// Turns each function that is marked `#[list]` into a listing.
+//! struct Lister;
+//!
+//! impl Plugin for Lister {
+//!     fn metadata(&self) -> Metadata {
+//!         Metadata::new("lister", "1.0.0", &[Hook::BeforeBir]).with_attribute("list")
+//!     }
+//!
+//!     fn before_bir(&self, unit: &Unit, context: &Context<'_>) -> Outcome<Unit> {
+//!         let Some(marked) = unit.functions.iter().find(|it| it.attribute("list").is_some()) else {
+//!             return context.decline("it is not marked");
+//!         };
+//!         if unit.facts().functions.iter().any(|it| it.is_recursive) {
+//!             return Outcome::Error(Error::new("it is recursive").in_function(marked.symbol.clone()));
+//!         }
+//!         let listing = Artifact::new(format!("{}.txt", marked.symbol.path), unit.to_string());
+//!         Outcome::TakeOver(TakeOver::new(vec![listing]).with_calls(unit.callees()).with_host(unit.clone()))
+//!     }
+//! }
+//!
+//! let outcome = |text| Fixture::new().run_cir(&Lister, text).outcome;
+//! assert_eq!(outcome("fn main.f(): i64 = 1i64"), Outcome::Decline);
+//! assert!(matches!(outcome("#[list] fn main.f(): i64 = 1i64"), Outcome::TakeOver(_)));
+//! assert!(matches!(outcome("#[list] fn main.f(): i64 = call main.f(): i64"), Outcome::Error(_)));
+//! ```
+//!
+//! [`serve`] runs a plugin as a process of its own, and `chiba::Compiler::with_plugin` inside the compiler. Later
+//! releases keep all that is documented here. Hidden items are the compiler's own, and may change.
 
 #![warn(missing_docs)]
 

@@ -164,15 +164,7 @@ fn parse<T: FromStr<Err: Display>>(text: &str) -> T {
 
 fn text(ir: &Ir) -> String {
     match ir {
-        Ir::Cir(unit) => {
-            let mut unit = cir::Unit::clone(unit);
-            // Origins that count up in preorder are not printed.
-            for function in &mut unit.functions {
-                let mut next = 0;
-                function.body.walk_mut(&mut |expr| (expr.origin, next) = (cir::Origin(next), next + 1));
-            }
-            unit.to_string()
-        }
+        Ir::Cir(unit) => unit.text_without_origins(),
         Ir::Bir(unit) => unit.to_string(),
     }
 }

@@ -90,6 +90,15 @@ impl Compiler {
     }
 
     /// Runs one command, such as `["build", "--release"]`; the arguments leave out the program's name.
+    ///
+    /// ```
+    /// let folder = tempfile::tempdir()?;
+    /// let file = folder.path().join("seven.chiba");
+    /// std::fs::write(&file, "def main(): i64 = 3 + 4")?;
+    /// let status = chiba::Compiler::new().run(["run".as_ref(), file.as_os_str()]);
+    /// assert_eq!(status, std::process::ExitCode::from(7));
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
     pub fn run(&self, args: impl IntoIterator<Item = impl Into<OsString>>) -> ExitCode {
         self.execute(args.into_iter().map(Into::into), Process::Shared)
     }

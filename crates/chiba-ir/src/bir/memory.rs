@@ -5,6 +5,14 @@
 //! as generated), and the number of slots in bits 21 to 31. The slots are the fields that hold objects. They
 //! come first, so that one routine frees every object. A closure's first slot is its code, made odd by adding
 //! one so that it passes for an immediate.
+//!
+//! ```
+//! use chiba_ir::bir::Type;
+//! use chiba_ir::bir::memory::Placement;
+//!
+//! let placement = Placement::of_object(&[Type::Bool, Type::Object]);
+//! assert_eq!((placement.offsets, placement.slots, placement.bytes), (vec![16, 8], 1, 24));
+//! ```
 
 use rustc_hash::FxHashMap;
 
@@ -27,8 +35,10 @@ pub const MAX_SLOTS: u32 = 2046;
 pub const RUNTIME_STATE_BYTES: u32 = 4096;
 /// The offset in the run-time state of the allocator's free lists: for each size class, the `u64` address of a free
 /// block, or zero. A free block starts with the address of the next. The checking allocator leaves all lists empty.
+#[doc(hidden)]
 pub const FREE_LISTS_OFFSET: u32 = 256;
 /// The lowest bit of the size class in the header.
+#[doc(hidden)]
 pub const SIZE_CLASS_SHIFT: u32 = 16;
 
 const SIZE_CLASSES: u32 = 32;
@@ -84,6 +94,7 @@ impl Placement {
     }
 
     /// The free list that may serve the object, unless it is too large for any.
+    #[doc(hidden)]
     pub fn size_class(&self) -> Option<u32> {
         Some(self.bytes / 8).filter(|&words| words < SIZE_CLASSES)
     }
@@ -105,6 +116,7 @@ impl Placement {
 
 /// What a shape describes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[doc(hidden)]
 pub enum Holder {
     /// The fields of an object.
     Object,
@@ -124,6 +136,7 @@ impl Holder {
 
 /// Places each shape once, which keeps the reading of every field of a wide object linear.
 #[derive(Debug, Default)]
+#[doc(hidden)]
 pub struct Placements {
     /// By the shape's address, since hashing it would cost as much as placing it. Holding it keeps that address taken.
     known: FxHashMap<(Holder, usize), (Shape, Placement)>,

@@ -1,19 +1,37 @@
 //! BIR: an abstract machine in SSA form, with explicit objects, closures, checks and reference counts.
+//!
+//! ```
+//! use chiba_ir::Symbol;
+//! use chiba_ir::bir::{Op, Unit};
+//!
+//! let text = "fn main.f(object) {\nb0(%0: object):\n  retain %0\n  call main.g(%0)\n  tail_call main.h(%0)\n}\n";
+//! let unit: Unit = text.parse()?;
+//! assert_eq!(unit.insts().filter(|inst| matches!(inst.op, Op::Retain(_))).count(), 1);
+//! assert_eq!(unit.metadata().callees, [Symbol::new("main.g"), Symbol::new("main.h")]);
+//! assert_eq!(unit.to_string(), text);
+//! # Ok::<(), chiba_ir::ParseError>(())
+//! ```
 
 mod build;
+mod dominance;
 mod helper;
 mod inst;
 pub mod memory;
 mod metadata;
+mod order;
 mod walk;
 
 use serde::{Deserialize, Serialize};
 
 pub use crate::cir::{Abi, BinaryOp, Import, UnaryOp};
 pub use build::FunctionBuilder;
+#[doc(hidden)]
+pub use dominance::Dominance;
 pub use helper::Helper;
 pub use inst::{Const, Inst, Op, Shape, Target, Terminator};
 pub use metadata::{Definition, Metadata};
+#[doc(hidden)]
+pub use order::postorder;
 
 use crate::{FloatType, IntType, Name, Path, Symbol, constructor};
 

@@ -1,6 +1,6 @@
 //! Visiting the expressions of a tree.
 
-use super::{Arm, Expr, ExprKind, Statement, Unit};
+use super::{Arm, Expr, ExprKind, Origin, Statement, Unit};
 
 macro_rules! each_child {
     ($kind:expr, $visit:ident) => {
@@ -121,6 +121,17 @@ impl Expr {
 }
 
 impl Unit {
+    /// Its text for people. Origins that do not count up in preorder would be printed, and fill a diff.
+    #[doc(hidden)]
+    pub fn text_without_origins(&self) -> String {
+        let mut unit = self.clone();
+        for function in &mut unit.functions {
+            let mut next = 0;
+            function.body.walk_mut(&mut |expr| (expr.origin, next) = (Origin(next), next + 1));
+        }
+        unit.to_string()
+    }
+
     /// [`Expr::walk`] over the body of each function.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         self.functions.iter().for_each(|function| function.body.walk(visit));

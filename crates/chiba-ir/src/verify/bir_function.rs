@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::dominance::Dominance;
 use super::{Checked, Place, VerifyError, by_symbol, check_int, check_list, ensure};
+use crate::bir::Dominance;
 use crate::bir::{
     Block, BlockId, Function, Helper, Linkage, Ownership, Signature, Target, Terminator, Type, Unit, Value,
 };

@@ -7,7 +7,6 @@ mod cir_function;
 mod cir_node;
 mod cir_operator;
 mod cir_types;
-mod dominance;
 
 use std::fmt;
 

@@ -31,7 +31,7 @@ impl<'a, 's> FunctionLowering<'a, 's> {
         let out = Builder::new(function.blocks.len());
         let mut lowering =
             Self { function, symbols, heap, has_floats, out, placements: Placements::default(), operands };
-        for id in reverse_postorder(&function.blocks) {
+        for id in bir::postorder(&function.blocks).into_iter().rev() {
             lowering.block(id);
         }
         let linkage = match function.linkage {
@@ -217,26 +217,4 @@ impl<'a, 's> FunctionLowering<'a, 's> {
 /// The builder's name for a BIR block.
 fn name_of(block: bir::BlockId) -> BlockId {
     BlockId(block.0)
-}
-
-/// The reachable blocks, each after those that dominate it.
-fn reverse_postorder(blocks: &[bir::Block]) -> impl Iterator<Item = bir::BlockId> {
-    enum Step {
-        Enter(bir::BlockId),
-        Leave(bir::BlockId),
-    }
-    let mut is_seen = vec![false; blocks.len()];
-    let mut postorder = Vec::with_capacity(blocks.len());
-    let mut steps = vec![Step::Enter(bir::BlockId(0))];
-    while let Some(step) = steps.pop() {
-        match step {
-            Step::Enter(id) if std::mem::replace(&mut is_seen[id.0 as usize], true) => {}
-            Step::Enter(id) => {
-                steps.push(Step::Leave(id));
-                blocks[id.0 as usize].terminator.for_each_successor(|next| steps.push(Step::Enter(next)));
-            }
-            Step::Leave(id) => postorder.push(id),
-        }
-    }
-    postorder.into_iter().rev()
 }

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 use std::sync::Arc;
 
-use chiba_ir::{Path, Symbol, cir};
+use chiba_ir::{Path, Symbol};
 use chiba_native::OptLevel;
 use chiba_plugin::recording::Ir;
 use chiba_plugin::{Artifact, Hook};
@@ -151,7 +151,7 @@ fn journey(db: &Database, unit: Unit, texts: &[Text]) -> Journey {
     let text = |version: Version<'_>| {
         let layer = if version.ir(db).hook() == Hook::BeforeBir { Text::Cir } else { Text::Bir };
         texts.contains(&layer).then(|| match version.ir(db).unpack() {
-            Ir::Cir(unit) => without_origins(&unit).to_string(),
+            Ir::Cir(unit) => unit.text_without_origins(),
             Ir::Bir(unit) => unit.to_string(),
         })
     };
@@ -194,14 +194,4 @@ fn journey(db: &Database, unit: Unit, texts: &[Text]) -> Journey {
         bir: bir.and_then(text),
         lir: end.filter(|_| texts.contains(&Text::Lir)).map(|version| queries::take_lir(db, version).to_string()),
     }
-}
-
-/// Origins that do not count up in preorder are printed, which would fill a rewrite's diff with them.
-fn without_origins(unit: &cir::Unit) -> cir::Unit {
-    let mut unit = unit.clone();
-    for function in &mut unit.functions {
-        let mut next = 0;
-        function.body.walk_mut(&mut |expr| (expr.origin, next) = (cir::Origin(next), next + 1));
-    }
-    unit
 }

@@ -4,7 +4,7 @@ mod branches;
 mod merge;
 mod thread;
 
-use chiba_ir::bir::{Block, BlockId, Unit};
+use chiba_ir::bir::{Block, BlockId, Unit, postorder};
 use chiba_plugin::{Context, Hook, Metadata, Outcome, Plugin};
 
 /// Folds branches on constants, threads jumps, merges blocks, and drops dead code.
@@ -46,29 +46,6 @@ fn simplify(blocks: &mut Vec<Block>) {
 
 fn index(block: BlockId) -> usize {
     block.0 as usize
-}
-
-/// The reachable blocks, each after its successors, except for those that close a loop.
-fn postorder(blocks: &[Block]) -> Vec<BlockId> {
-    enum Step {
-        Enter(BlockId),
-        Leave(BlockId),
-    }
-    let mut order = Vec::new();
-    let mut entered = vec![false; blocks.len()];
-    let mut steps = vec![Step::Enter(ENTRY)];
-    while let Some(step) = steps.pop() {
-        match step {
-            Step::Leave(block) => order.push(block),
-            Step::Enter(block) if entered[index(block)] => {}
-            Step::Enter(block) => {
-                entered[index(block)] = true;
-                steps.push(Step::Leave(block));
-                blocks[index(block)].terminator.for_each_successor(|next| steps.push(Step::Enter(next)));
-            }
-        }
-    }
-    order
 }
 
 fn drop_unreachable(blocks: &mut Vec<Block>) {

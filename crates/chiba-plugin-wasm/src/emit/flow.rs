@@ -34,7 +34,8 @@ impl Node<'_> {
 
 impl<'a> Flow<'a> {
     pub fn of(blocks: &'a [bir::Block]) -> Self {
-        let order = reverse_postorder(blocks);
+        let mut order = bir::postorder(blocks);
+        order.reverse();
         let mut places = vec![Place::MAX; blocks.len()];
         order.iter().enumerate().for_each(|(place, id)| places[id.0 as usize] = place);
         let node = |id: &BlockId| Node {
@@ -117,26 +118,4 @@ impl<'a> Flow<'a> {
         }
         a
     }
-}
-
-fn reverse_postorder(blocks: &[bir::Block]) -> Vec<BlockId> {
-    enum Step {
-        Enter(BlockId),
-        Leave(BlockId),
-    }
-    let mut is_seen = vec![false; blocks.len()];
-    let mut order = Vec::with_capacity(blocks.len());
-    let mut steps = vec![Step::Enter(BlockId(0))];
-    while let Some(step) = steps.pop() {
-        match step {
-            Step::Enter(id) if std::mem::replace(&mut is_seen[id.0 as usize], true) => {}
-            Step::Enter(id) => {
-                steps.push(Step::Leave(id));
-                blocks[id.0 as usize].terminator.for_each_successor(|next| steps.push(Step::Enter(next)));
-            }
-            Step::Leave(id) => order.push(id),
-        }
-    }
-    order.reverse();
-    order
 }

@@ -25,12 +25,7 @@ impl Resolver<'_, '_> {
     /// Resolves `a.b.c`, of which a start may be a path. `brackets` is the type application around it, if any.
     fn chain(&mut self, id: ExprId, want: Want, brackets: Option<(ExprId, &[BracketArg])>) {
         let body = self.body;
-        let (mut path, mut exprs, mut root) = (Vec::new(), Vec::new(), id);
-        while let Expr::Member { base, name } = &body[root] {
-            path.push(name.clone());
-            exprs.push(root);
-            root = *base;
-        }
+        let (mut path, mut exprs, root) = body.unwind_members(id);
         let mut members = path.len();
         match &body[root] {
             Expr::Name(name) if want == Want::Type || !self.locals.contains_key(name) => {

@@ -32,14 +32,10 @@ impl Body {
         Some(TypeExpr { kind, site: id.into() })
     }
 
-    fn as_path(&self, mut id: ExprId) -> Option<Vec<Ident>> {
-        let mut path = Vec::new();
-        while let Expr::Member { base, name } = &self[id] {
-            path.push(name.clone());
-            id = *base;
-        }
-        let Expr::Name(name) = &self[id] else { return None };
-        path.push(Ident { name: name.clone(), site: id.into() });
+    pub fn as_path(&self, id: ExprId) -> Option<Vec<Ident>> {
+        let (mut path, _, root) = self.unwind_members(id);
+        let Expr::Name(name) = &self[root] else { return None };
+        path.push(Ident { name: name.clone(), site: root.into() });
         path.reverse();
         Some(path)
     }

@@ -1,6 +1,19 @@
 //! Visiting the parts of an expression.
 
-use super::{BracketArg, Expr, ExprId, Statement};
+use super::{Body, BracketArg, Expr, ExprId, Ident, Statement};
+
+impl Body {
+    /// Takes `a.b.c` apart from the right: into the names `c` and `b`, the expressions that they end, and `a`.
+    pub fn unwind_members(&self, id: ExprId) -> (Vec<Ident>, Vec<ExprId>, ExprId) {
+        let (mut names, mut exprs, mut root) = (Vec::new(), Vec::new(), id);
+        while let Expr::Member { base, name } = &self[root] {
+            names.push(name.clone());
+            exprs.push(root);
+            root = *base;
+        }
+        (names, exprs, root)
+    }
+}
 
 impl Expr {
     /// Visits the direct child expressions in source order.

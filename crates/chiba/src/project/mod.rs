@@ -1,5 +1,6 @@
 //! What is being built: where it lies, its packages, their plugins and their sources.
 
+mod features;
 mod git;
 mod graph;
 mod pins;

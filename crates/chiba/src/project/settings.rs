@@ -4,18 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use chiba_lsp::Trust;
-use chiba_manifest::{
-    BaseProfile, Chains, DEFAULT_FEATURES, DEFAULT_TIMEOUT, Enabled, Error, ErrorKind, Plugins, Selection,
-    unify_features,
-};
+use chiba_manifest::{BaseProfile, Chains, DEFAULT_TIMEOUT, Enabled, Error, ErrorKind, Plugins, Selection};
 use chiba_pipeline::{
     Allocator, ChainEntry, Config, Diagnostic, Digest, Lowering, Optimization, PackageConfig, PackageName,
 };
 use chiba_plugin::Build;
 
-use super::Kind;
 use super::graph::{Graph, PackageNode};
 use super::reading::File;
+use super::{Kind, features};
 use crate::Process;
 use crate::args::{Options, Target};
 use crate::catalog::{Catalog, Registered};
@@ -86,7 +83,7 @@ impl Settings {
         root: &str,
         complete: impl FnOnce(PackagePlan<'a>) -> Result<PackagePlan<'a>, Vec<Diagnostic>>,
     ) -> Result<Plan<'a>, Vec<Diagnostic>> {
-        let mut features = self.features(graph, kind, root)?;
+        let mut features = features::enabled(&self.options, graph, kind, root)?;
         let root = self.package_plan(graph, root, features.remove(root).unwrap_or_default()).and_then(complete);
         let others = features.into_iter().map(|(name, features)| self.package_plan(graph, &name, features));
         let (mut dependencies, mut errors) = (Vec::new(), Vec::new());
@@ -107,39 +104,13 @@ impl Settings {
 
     /// What is left of a plan whose chains have errors.
     pub fn plan_without_plugins<'a>(&self, graph: &'a Graph, kind: &Kind, root: &str) -> Option<Plan<'a>> {
-        let mut features = self.features(graph, kind, root).ok()?;
+        let mut features = features::enabled(&self.options, graph, kind, root).ok()?;
         let bare = |name: &str, features| {
             let node = &graph.packages[name];
             PackagePlan { name: &node.manifest.package.name, node, features, chains: None }
         };
         let root = bare(root, features.remove(root).unwrap_or_default());
         Some(Plan { graph, root, dependencies: features.into_iter().map(|(name, it)| bare(&name, it)).collect() })
-    }
-
-    fn features(
-        &self,
-        graph: &Graph,
-        kind: &Kind,
-        root: &str,
-    ) -> Result<BTreeMap<String, Vec<String>>, Vec<Diagnostic>> {
-        let asked: BTreeSet<_> = self.options.features().into_iter().collect();
-        // A lone file declares no features, so it has just those that are asked for.
-        if let Kind::LoneFile(_) = kind {
-            return Ok([(root.to_owned(), asked.into_iter().collect())].into());
-        }
-        let (mut requests, mut errors) = (Vec::new(), Vec::new());
-        requests.extend((!self.options.no_default_features).then_some((root, DEFAULT_FEATURES)));
-        for feature in &asked {
-            match feature_requests(graph, kind, feature) {
-                Ok(more) => requests.extend(more),
-                Err(error) => errors.push(error),
-            }
-        }
-        if !errors.is_empty() {
-            return Err(File::default().diagnostics(errors));
-        }
-        let unified = unify_features(root, &requests, |name| &graph.packages[name].manifest);
-        Ok(unified.into_iter().map(|(name, features)| (name.to_owned(), features)).collect())
     }
 
     fn package_plan<'a>(
@@ -271,30 +242,4 @@ fn are_same(a: &Chains<'_, Registered>, b: &Chains<'_, Registered>) -> bool {
         chains.before_bir.iter().chain(&chains.before_lir).map(key).collect::<Vec<_>>()
     };
     keys(a) == keys(b)
-}
-
-/// The packages and features that one word of `--features` stands for.
-fn feature_requests<'a>(graph: &'a Graph, kind: &Kind, word: &'a str) -> Result<Vec<(&'a str, &'a str)>, Error> {
-    let unknown = |message| Error::unplaced(ErrorKind::UnknownFeature, message);
-    if let Some((package, feature)) = word.split_once('/') {
-        let names: Vec<_> = graph.packages.keys().map(String::as_str).collect();
-        let node = graph.packages.get(package);
-        let node =
-            node.ok_or_else(|| unknown(format!("the build has no package `{package}`")).suggesting(package, &names))?;
-        return node
-            .manifest
-            .features
-            .check(&format!("the package `{package}`"), feature)
-            .map(|()| vec![(package, feature)]);
-    }
-    let named = graph.named.iter().map(|name| (name.as_str(), &graph.packages[name].manifest.features));
-    let requests: Vec<_> = named.clone().filter(|(_, it)| it.declares(word)).map(|(name, _)| (name, word)).collect();
-    if !requests.is_empty() {
-        return Ok(requests);
-    }
-    let known: BTreeSet<_> = named.flat_map(|(_, features)| features.names()).collect();
-    let owner = if *kind == Kind::Workspace { "no member has a" } else { "the package has no" };
-    Err(unknown(format!("{owner} feature `{word}`"))
-        .with_help("features are declared under `[features]` in the manifest")
-        .suggesting(word, &Vec::from_iter(known)))
 }

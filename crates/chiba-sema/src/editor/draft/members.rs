@@ -36,14 +36,7 @@ impl Offers<'_, '_> {
         } else if code.resolution.of(id) != Res::Error {
             self.value_members(code.type_of(base)?);
         } else {
-            let (mut path, mut step) = (Vec::new(), base);
-            while let Expr::Member { base, name } = &code.body[step] {
-                path.push(name.name.clone());
-                step = *base;
-            }
-            let Expr::Name(first) = &code.body[step] else { return None };
-            path.push(first.clone());
-            path.reverse();
+            let path = Vec::from_iter(code.body.as_path(base)?.into_iter().map(|step| step.name));
             self.after_path(&path, Role::Value);
         }
         Some(())

@@ -36,12 +36,7 @@ impl BodyWalker<'_, '_, '_, '_> {
     /// Visits `a.b.c`, of which a start may be a path.
     fn chain(&mut self, id: ExprId, want: Want) {
         let body = self.body;
-        let (mut path, mut exprs, mut root) = (Vec::new(), Vec::new(), id);
-        while let Expr::Member { base, name } = &body[root] {
-            path.push(name.clone());
-            exprs.push(root);
-            root = *base;
-        }
+        let (mut path, mut exprs, root) = body.unwind_members(id);
         path.reverse();
         exprs.reverse();
         let taken = match (&body[root], self.resolution.of(root)) {

@@ -1,10 +1,10 @@
 //! Which blocks dominate which, by Lengauer and Tarjan's algorithm with path compression: `O(m log n)`.
 
-use crate::bir::{Block, BlockId};
+use super::{Block, BlockId};
 
 const NONE: usize = usize::MAX;
 
-pub(super) struct Dominance {
+pub struct Dominance {
     /// For each block, its subtree's range in a preorder of the dominator tree. Empty if it is unreachable.
     subtrees: Vec<std::ops::Range<usize>>,
 }
