@@ -2,11 +2,12 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use serde_json::Value;
 use tempfile::TempDir;
+use walkdir::WalkDir;
 
 pub const MANIFEST: &str = "[package]\nname = \"app\"\nversion = \"0.1.0\"\n";
 pub const EXECUTABLE: &str = "target/native/dev/app";
@@ -41,6 +42,13 @@ impl Sandbox {
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn copy_from(&self, folder: &Path) {
+        let entries = WalkDir::new(folder).into_iter().filter_entry(|entry| entry.file_name() != "target");
+        for file in entries.map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
+            self.write(file.path().strip_prefix(folder).unwrap().to_str().unwrap(), fs::read(file.path()).unwrap());
+        }
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
