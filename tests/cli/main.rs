@@ -10,6 +10,7 @@ mod explain;
 mod explain_page;
 mod git;
 mod inputs;
+mod installation;
 mod ir_input;
 mod ir_mutations;
 mod messages;

@@ -1,6 +1,8 @@
 //! Development tasks, run as `cargo xtask TASK`.
 
 mod bench;
+mod cargo;
+mod dist;
 #[path = "../../benches/workload.rs"]
 mod workload;
 
@@ -18,6 +20,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 enum Task {
     /// Time builds and edits, print the figures and plot them
     Bench(bench::Options),
+    /// Pack a release build, with its docs and the crates that plugins need, into an archive
+    Dist(dist::Options),
     /// Write a large synthetic package, for measuring builds
     Generate {
         /// How many modules, each of about a hundred functions
@@ -30,6 +34,7 @@ enum Task {
 fn main() -> ExitCode {
     let done = match Task::parse() {
         Task::Bench(options) => bench::run(&options),
+        Task::Dist(options) => dist::run(&options),
         Task::Generate { modules, dir } => generate(modules, &dir)
             .map(|lines| println!("wrote {lines} lines to {}", dir.display()))
             .map_err(|cause| format!("cannot write to {}: {cause}", dir.display()).into()),

@@ -11,14 +11,13 @@ mod trial;
 mod typing;
 
 use std::num::NonZeroUsize;
-use std::path::{self, Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::{env, fs, thread};
+use std::path::{self, PathBuf};
+use std::process::Command;
+use std::{fs, thread};
 
 use clap::{Args, ValueEnum};
-use serde_json::Value;
 
-use crate::Result;
+use crate::{Result, cargo};
 use figures::{Figure, Figures, Measure};
 use program::{Program, Style};
 use trial::Trial;
@@ -117,7 +116,7 @@ impl Suite {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let chiba = options.chiba.as_deref().map_or_else(build_chiba, |given| Ok(path::absolute(given)?))?;
+    let chiba = options.chiba.as_deref().map_or_else(cargo::build_chiba, |given| Ok(path::absolute(given)?))?;
     let (suites, mut all) = (options.suites(), Figures::new());
     if suites.contains(&Suite::Release) {
         println!("{}", release::table(&chiba)?);
@@ -151,14 +150,4 @@ fn is_installed(tool: &str) -> bool {
         eprintln!("{tool} is not installed, so its figures are left out");
     }
     is_found
-}
-
-fn build_chiba() -> Result<PathBuf> {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.args(["build", "--release", "--bin", "chiba", "--message-format", "json-render-diagnostics"]);
-    let built =
-        cargo.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("..")).stderr(Stdio::inherit()).output()?;
-    let mut messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>().flatten();
-    let executable = messages.find_map(|message| message["executable"].as_str().map(PathBuf::from));
-    Ok(executable.filter(|_| built.status.success()).ok_or("cargo could not build chiba")?)
 }

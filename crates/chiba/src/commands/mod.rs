@@ -1,6 +1,7 @@
 //! Carries out a parsed command line.
 
 mod clean;
+mod completions;
 mod emit;
 mod ir_input;
 mod new;
@@ -37,6 +38,7 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
         | Command::RunModule { .. }
         | Command::New { .. }
         | Command::Clean(_)
+        | Command::Completions { .. }
         | Command::Lsp { .. }
         | Command::Plugin(_) => Summary::OfDiagnostics,
     };
@@ -54,6 +56,7 @@ fn dispatch(command: Command, settings: Settings, reporter: Arc<Reporter>, start
     match command {
         Command::New { name } => new::create(&name, &reporter),
         Command::Clean(input) => clean::clean(input.path.as_deref(), &reporter),
+        Command::Completions { shell } => completions::print(shell, &reporter),
         Command::Plugin(command) => plugin::execute(command, settings, &reporter),
         Command::Lsp { stdio: _ } => editor::serve(settings, &reporter),
         Command::RunModule { module, args } => {

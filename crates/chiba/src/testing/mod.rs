@@ -122,7 +122,7 @@ impl Snapshot {
     /// If there is no such target.
     #[track_caller]
     pub fn target(self, name: &str) -> Self {
-        let Some(target) = Target::ALL.into_iter().find(|target| target.names().iter().any(|it| it == name)) else {
+        let Ok(target) = Target::parse(name) else {
             panic!("there is no target `{name}`; the targets are {:?}", Target::ALL.map(Target::name));
         };
         Self { target, ..self }

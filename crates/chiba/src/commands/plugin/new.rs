@@ -15,6 +15,8 @@ use crate::report::Reporter;
 
 const LONGEST_NAME: usize = 64;
 const LIBRARY_IN_CHECKOUT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../chiba-plugin");
+/// From the executable's folder, in the archive that `cargo xtask dist` makes.
+const LIBRARY_IN_ARCHIVE: &str = "../share/chiba/sdk/crates/chiba-plugin";
 
 const PYTHON: [(&str, &str); 2] = [
     (DESCRIPTION_FILE, include_str!("../../../templates/python/chiba-plugin.toml")),
@@ -88,7 +90,8 @@ fn checked_name(folder: &Path) -> Result<&str, Problem> {
 }
 
 fn find_library(request: &NewPlugin) -> Result<PathBuf, Problem> {
-    let folder = request.chiba_plugin.as_deref().unwrap_or(Path::new(LIBRARY_IN_CHECKOUT));
+    let shipped = || Some(std::env::current_exe().ok()?.with_file_name(LIBRARY_IN_ARCHIVE)).filter(|it| it.exists());
+    let folder = request.chiba_plugin.clone().or_else(shipped).unwrap_or_else(|| LIBRARY_IN_CHECKOUT.into());
     folder.canonicalize().ok().filter(|folder| folder.join("Cargo.toml").is_file()).ok_or_else(|| {
         let message = format!("the `chiba-plugin` crate is not at `{}`", folder.display());
         problem::error_with_help("bad-path", message, "give its folder with `--chiba-plugin PATH`")

@@ -1,8 +1,8 @@
 //! The grammar of the command line.
 
+mod target;
 pub mod variant;
 
-use std::env::consts::{ARCH, OS};
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -11,15 +11,15 @@ use chiba_manifest::BaseProfile;
 use chiba_pipeline::Goal;
 use clap::error::ErrorKind;
 use clap::{Args, ColorChoice, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap_complete::Shell;
 
+pub use self::target::Target;
 use crate::commands::{Emit, Replay};
 use crate::explain::Explain;
 use crate::snapshot::Snapshot;
 use crate::status::Status;
 
 pub const RUN_MODULE: &str = "run-module";
-const WASM_TRIPLE: &str = "wasm-unknown-wasi";
-const WASM_NAMES: [&str; 3] = ["wasm", WASM_TRIPLE, "wasm32-wasip1"];
 /// Each worker reserves a large stack, so a mistyped `-j` must not be taken at its word.
 const MOST_JOBS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
@@ -61,6 +61,8 @@ pub enum Command {
         #[arg(long)]
         stdio: bool,
     },
+    /// Print a script that completes commands and options in a shell
+    Completions { shell: Shell },
     /// Run a WebAssembly module, for `watch run`
     #[command(name = RUN_MODULE, hide = true)]
     RunModule {
@@ -91,7 +93,7 @@ pub struct NewPlugin {
     /// Where it runs
     #[arg(long, default_value = "before-bir")]
     pub hook: HookName,
-    /// The folder of the chiba-plugin crate, for Rust [default: the one this compiler was built with]
+    /// The folder of the chiba-plugin crate, for Rust [default: the one that came with this compiler]
     #[arg(long, value_name = "PATH")]
     pub chiba_plugin: Option<PathBuf>,
 }
@@ -208,12 +210,6 @@ pub enum MessageFormat {
     Json,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Target {
-    Native,
-    Wasm,
-}
-
 /// Prints the help or the complaint itself if there is no command to run.
 pub fn parse(args: impl Iterator<Item = OsString>) -> Result<Cli, Status> {
     let parsed = Cli::try_parse_from(std::iter::once("chiba".into()).chain(args)).and_then(Cli::checked);
@@ -273,47 +269,6 @@ impl Options {
 
     pub fn jobs(&self) -> NonZeroUsize {
         self.jobs.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN).min(MOST_JOBS)
-    }
-}
-
-impl Target {
-    pub const ALL: [Self; 2] = [Self::Native, Self::Wasm];
-
-    /// Its short name, which is also that of its folder in `target/`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Native => "native",
-            Self::Wasm => "wasm",
-        }
-    }
-
-    /// All that it goes by.
-    pub fn names(self) -> Vec<String> {
-        match self {
-            Self::Native => vec![self.name().to_owned(), self.triple()],
-            Self::Wasm => WASM_NAMES.map(str::to_owned).into(),
-        }
-    }
-
-    pub fn file_name(self, package: &str) -> String {
-        match self {
-            Self::Native => package.to_owned(),
-            Self::Wasm => format!("{package}.wasm"),
-        }
-    }
-
-    pub fn triple(self) -> String {
-        match (self, OS) {
-            (Self::Wasm, _) => WASM_TRIPLE.to_owned(),
-            (Self::Native, "linux") => format!("{ARCH}-unknown-linux-gnu"),
-            (Self::Native, "macos") => format!("{ARCH}-apple-darwin"),
-            (Self::Native, _) => format!("{ARCH}-unknown-{OS}"),
-        }
-    }
-
-    fn parse(name: &str) -> Result<Self, String> {
-        let named = [Self::Native, Self::Wasm].into_iter().find(|target| target.names().iter().any(|it| it == name));
-        named.ok_or_else(|| format!("the targets are native ({}) and wasm", Self::Native.triple()))
     }
 }
 
