@@ -13,7 +13,6 @@ use crate::driver::Driver;
 use crate::problem::{self, Problem};
 use crate::project::{Kind, Settings, Sources};
 use crate::report::{Reporter, Verdict, printable};
-use crate::stack;
 use crate::status::Status;
 
 #[derive(Debug, Args)]
@@ -67,8 +66,7 @@ pub fn execute(request: &Emit, settings: Settings, command: &OneShot) -> Status 
     let Some(input) = request.ir_input() else {
         return command.build(request.path.as_deref(), settings, |driver| print(request, driver, &command.reporter));
     };
-    let lowered = stack::on_deep_stack(|| lower_text(request, input, &settings, command));
-    let printed = lowered.unwrap_or_else(|problem| Err(vec![*problem])).map(|text| command.reporter.emit(&text));
+    let printed = lower_text(request, input, &settings, command).map(|text| command.reporter.emit(&text));
     command.reporter.finish(&Verdict::new(printed.err().unwrap_or_default()), None, command.started)
 }
 
@@ -115,12 +113,8 @@ fn text_of_roots(request: &Emit, layer: Layer, driver: &mut Driver) -> Result<St
 
 /// There is a tree even for a file with errors, so it is printed whatever the verdict.
 fn print_syntax(driver: &mut Driver, reporter: &Reporter) -> Verdict {
-    let mut verdict = driver.compile(Goal::Syntax);
-    let (sources, kind) = (&driver.sources, &driver.project.kind);
-    match stack::on_deep_stack(|| dump(sources, kind)) {
-        Ok(text) => reporter.emit(&text),
-        Err(problem) => verdict.diagnostics.push(*problem),
-    }
+    let verdict = driver.compile(Goal::Syntax);
+    reporter.emit(&dump(&driver.sources, &driver.project.kind));
     verdict
 }
 

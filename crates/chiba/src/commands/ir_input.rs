@@ -1,6 +1,6 @@
 //! Finds and reads IR text that a command is given in place of sources.
 
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use chiba_plugin::{Build, Hook};
 
 use crate::args::Options;
 use crate::problem::{self, Problem};
-use crate::project::{read_text, text_of};
+use crate::project::{read_stream, read_text, text_of};
 use crate::report::Reporter;
 
 const STANDARD_INPUT: &str = "-";
@@ -34,7 +34,6 @@ impl<'a> IrInput<'a> {
         }
     }
 
-    /// Call it on a deep stack, and drop the result there.
     pub fn read(self) -> Result<IrText, Problem> {
         match self {
             Self::File(path, hook) => {
@@ -42,10 +41,8 @@ impl<'a> IrInput<'a> {
                 IrText::parse(&name, &read_text(path, &name)?, Some(hook))
             }
             Self::StandardInput => {
-                let (name, mut bytes) = ("<stdin>", Vec::new());
-                let read = io::stdin().read_to_end(&mut bytes);
-                read.map_err(|cause| problem::error("io", format!("cannot read standard input: {cause}")))?;
-                IrText::parse(name, &text_of(&bytes, name)?, None)
+                let name = "<stdin>";
+                IrText::parse(name, &text_of(&read_stream(io::stdin(), name)?, name)?, None)
             }
         }
     }

@@ -23,6 +23,7 @@ use crate::output::Executable;
 use crate::problem::{self, Problem};
 use crate::project::{Purpose, Settings, Unwatched};
 use crate::report::{Reporter, Summary, Verdict};
+use crate::stack::on_deep_stack;
 use crate::status::Status;
 use crate::{Process, editor, engine, explain, program, snapshot, watch};
 
@@ -48,8 +49,11 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
     }
     let reporter = Arc::new(reporter);
     let settings = Settings { options, catalog: catalog.clone(), process, purpose: Purpose::Building, verdicts: None };
-    let status = bug::catch(|| dispatch(command, settings, reporter.clone(), started));
-    status.unwrap_or_else(|bug| reporter.finish_with_bug(&bug, started))
+    let ran = on_deep_stack(|| {
+        let status = bug::catch(|| dispatch(command, settings, reporter.clone(), started));
+        status.unwrap_or_else(|bug| reporter.finish_with_bug(&bug, started))
+    });
+    ran.unwrap_or_else(|problem| reporter.complain(&problem))
 }
 
 fn dispatch(command: Command, settings: Settings, reporter: Arc<Reporter>, started: Instant) -> Status {

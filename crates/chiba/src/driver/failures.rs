@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::problem::{self, Problem};
 use crate::project::{Graph, Settings};
-use crate::{output, shell, stack};
+use crate::{output, shell};
 
 pub const FAILURE_FORMAT: u32 = 1;
 const MOST_PER_PLUGIN: usize = 3;
@@ -46,11 +46,7 @@ pub struct Scene<'a> {
 pub fn save(scene: &Scene<'_>, diagnostics: &mut Vec<Diagnostic>) {
     let folder = output::profile_folder(scene.folder, &scene.settings.options).join("failures");
     let has_calls = diagnostics.iter().any(|it| it.plugin.as_ref().is_some_and(|blame| blame.request.is_some()));
-    let saved = if has_calls {
-        stack::on_deep_stack(|| save_calls(scene, &folder, diagnostics)).flatten()
-    } else {
-        Ok(Vec::new())
-    };
+    let saved = if has_calls { save_calls(scene, &folder, diagnostics) } else { Ok(Vec::new()) };
     let cleared = saved.and_then(|kept| output::remove_all_but(&folder, &kept.iter().map(PathBuf::as_path).collect()));
     diagnostics.extend(cleared.err().map(|problem| problem::as_warning(*problem)));
 }

@@ -20,15 +20,13 @@ use crate::driver::Driver;
 use crate::project::{Kind, Project, Purpose, Settings, Unwatched};
 use crate::report::Reporter;
 use crate::status::Status;
-use crate::{Process, output, problem, stack};
+use crate::{Process, output, problem};
 
 pub fn serve(settings: Settings, reporter: &Arc<Reporter>) -> Status {
     let editor = Editor { settings, reporter: reporter.clone() };
-    let served = stack::on_deep_stack(|| {
-        let output = protocol_output(editor.settings.process)?;
-        chiba_lsp::serve(&editor, Box::new(io::stdin()), output)
-    });
-    match served.and_then(|it| it.map_err(|cause| problem::error("io", format!("cannot serve: {cause}")))) {
+    let output = protocol_output(editor.settings.process);
+    let served = output.and_then(|output| chiba_lsp::serve(&editor, Box::new(io::stdin()), output));
+    match served.map_err(|cause| problem::error("io", format!("cannot serve: {cause}"))) {
         Ok(Ending::Orderly) => Status::Success,
         Ok(Ending::Abrupt) => Status::WrongInput,
         Err(problem) => reporter.complain(&problem),

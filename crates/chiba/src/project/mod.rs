@@ -1,5 +1,6 @@
 //! What is being built: where it lies, its packages, their plugins and their sources.
 
+mod bytes;
 mod features;
 mod git;
 mod graph;
@@ -16,6 +17,7 @@ use std::{fs, io};
 
 use chiba_manifest::{PACKAGE_FILE, SOURCE_EXTENSION, WORKSPACE_FILE};
 
+pub use bytes::read_stream;
 pub use graph::{Graph, PackageNode};
 pub use plugins::ProcessPlugins;
 pub use reading::{File, Input, Reading, relative_name};

@@ -2,16 +2,15 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::{fs, io};
 
 use chiba_encoding::NotUtf8;
 
+use super::bytes::read_file;
 use crate::problem::{self, Problem};
 
 /// `name` is how diagnostics call the file.
 pub fn read_text(path: &Path, name: &str) -> Result<Arc<str>, Problem> {
-    let bytes = read_regular(path).map_err(problem::cannot("read", Path::new(name)))?;
-    text_of(&bytes, name)
+    text_of(&read_file(path, name)?, name)
 }
 
 pub fn text_of(bytes: &[u8], name: &str) -> Result<Arc<str>, Problem> {
@@ -30,9 +29,4 @@ pub fn text_of(bytes: &[u8], name: &str) -> Result<Arc<str>, Problem> {
 
 pub fn wrong_encoding(name: &str, fault: NotUtf8) -> Problem {
     problem::error_with_help("invalid-encoding", format!("`{name}` is {fault}"), "save it as UTF-8")
-}
-
-/// Reading a pipe or a device might never end.
-fn read_regular(path: &Path) -> io::Result<Vec<u8>> {
-    if fs::metadata(path)?.is_file() { fs::read(path) } else { Err(io::Error::other("it is not a regular file")) }
 }

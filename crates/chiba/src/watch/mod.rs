@@ -21,6 +21,7 @@ use crate::driver::{Delivery, Driver};
 use crate::problem::{self, Problem};
 use crate::project::{Change, Settings};
 use crate::report::{Reporter, Verdict};
+use crate::stack::DEEP_STACK_BYTES;
 use crate::status::Status;
 use crate::{Process, bug, interrupt};
 use inbox::Closed;
@@ -41,7 +42,7 @@ pub fn watch(task: Task, settings: Settings, reporter: Arc<Reporter>) -> Status 
     let (stage, inbox, saving) = Default::default();
     let builder = Arc::new(Builder { task, reporter, stage, inbox, saving });
     let (alive, gone) = mpsc::channel::<Infallible>();
-    let spawned = thread::Builder::new().name("watch".to_owned()).spawn({
+    let spawned = thread::Builder::new().name("watch".to_owned()).stack_size(DEEP_STACK_BYTES).spawn({
         let builder = builder.clone();
         move || {
             let _alive = alive;

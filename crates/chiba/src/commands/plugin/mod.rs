@@ -16,7 +16,6 @@ use crate::args::PluginCommand;
 use crate::driver::Driver;
 use crate::project::{Settings, Unwatched};
 use crate::report::Reporter;
-use crate::stack;
 use crate::status::Status;
 
 pub fn execute(command: PluginCommand, settings: Settings, reporter: &Arc<Reporter>) -> Status {
@@ -28,8 +27,7 @@ pub fn execute(command: PluginCommand, settings: Settings, reporter: &Arc<Report
             new::create(&request, reporter).map_or_else(|it| reporter.complain(&it), |()| Status::Success)
         }
         PluginCommand::Replay(request) => {
-            let replayed = stack::on_deep_stack(|| replay::replay(&request, settings, reporter)).flatten();
-            replayed.unwrap_or_else(|problem| reporter.complain(&problem))
+            replay::replay(&request, settings, reporter).unwrap_or_else(|problem| reporter.complain(&problem))
         }
     };
     reporter.unless_output_failed(status)
