@@ -10,6 +10,9 @@ use super::builder::Builder;
 use super::symbols::{Symbols, link_name};
 use super::{HeapAccess, Operand, machine_type};
 
+/// A larger function checks the stack even if it makes no call, since its frame might not fit in the margin.
+const MOST_UNCHECKED_VALUES: usize = 2048;
+
 pub struct FunctionLowering<'a, 's> {
     pub function: &'a bir::Function,
     pub symbols: &'s mut Symbols<'a>,
@@ -31,7 +34,12 @@ impl<'a, 's> FunctionLowering<'a, 's> {
         let out = Builder::new(function.blocks.len());
         let mut lowering =
             Self { function, symbols, heap, has_floats, out, placements: Placements::default(), operands };
-        for id in bir::postorder(&function.blocks).into_iter().rev() {
+        let is_unchecked = values > MOST_UNCHECKED_VALUES && !function.insts().any(|inst| inst.op == Op::CheckStack);
+        for (index, id) in bir::postorder(&function.blocks).into_iter().rev().enumerate() {
+            lowering.enter(id);
+            if index == 0 && is_unchecked {
+                lowering.check_stack();
+            }
             lowering.block(id);
         }
         let linkage = match function.linkage {
@@ -55,12 +63,15 @@ impl<'a, 's> FunctionLowering<'a, 's> {
         self.out.value(Inst::Address(symbol))
     }
 
-    fn block(&mut self, id: bir::BlockId) {
-        let block = &self.function.blocks[id.0 as usize];
+    fn enter(&mut self, id: bir::BlockId) {
         self.out.start_block(name_of(id));
-        for &(value, ty) in &block.params {
+        for &(value, ty) in &self.function.blocks[id.0 as usize].params {
             self.operands.insert(value, Operand { reg: self.out.param(machine_type(ty)), ty, known: None });
         }
+    }
+
+    fn block(&mut self, id: bir::BlockId) {
+        let block = &self.function.blocks[id.0 as usize];
         for inst in &block.insts {
             let reg = self.op(&inst.op, inst.result.map(|(_, ty)| ty));
             if let (Some((value, ty)), Some(reg)) = (inst.result, reg) {
