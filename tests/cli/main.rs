@@ -13,6 +13,7 @@ mod inputs;
 mod installation;
 mod ir_input;
 mod ir_mutations;
+mod limits;
 mod messages;
 mod neovim;
 mod outputs;

@@ -80,6 +80,10 @@ pub struct World {
 }
 
 impl World {
+    pub(crate) fn namespace_names<'db>(&'db self, db: &'db dyn Db) -> impl Iterator<Item = &'db Name> {
+        self.buckets.iter().flat_map(move |bucket| bucket.namespaces(db)).map(|(name, _)| name)
+    }
+
     const BUCKETS: usize = 1024;
 
     pub fn new(db: &dyn salsa::Database) -> Self {

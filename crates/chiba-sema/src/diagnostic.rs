@@ -126,6 +126,9 @@ pub(crate) struct Correction {
     pub meant: String,
 }
 
+/// Comparing two names takes the product of their lengths.
+const LONGEST_CORRECTED: usize = 200;
+
 impl Diagnostic {
     pub(crate) fn new(code: Code, place: impl Into<Place>, message: impl Into<String>) -> Self {
         let labels = vec![(place.into(), String::new())];
@@ -167,6 +170,9 @@ impl Diagnostic {
     pub(crate) fn suggest<S: AsRef<str>>(self, name: &str, candidates: impl IntoIterator<Item = S>) -> Self {
         let lowercase = name.to_lowercase();
         let length = name.chars().count();
+        if length > LONGEST_CORRECTED {
+            return self;
+        }
         let tolerance = if length < 3 { 0 } else { length / 3 };
         let scored = candidates.into_iter().filter_map(|candidate| {
             let candidate = candidate.as_ref();

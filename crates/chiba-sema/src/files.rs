@@ -2,7 +2,7 @@
 
 use chiba_ir::Path;
 use chiba_syntax::surface::{self, Attribute, Name, Region};
-use chiba_syntax::{Span, SyntaxError};
+use chiba_syntax::{Cause, Span, SyntaxError};
 
 use crate::checks::MAIN;
 use crate::checks::attributes::{self, Position};
@@ -31,8 +31,8 @@ pub(crate) fn surface_of(db: &dyn Db, file: SourceFile) -> &surface::File {
 
 pub fn syntax_diagnostics(db: &dyn Db, file: SourceFile) -> Vec<Diagnostic> {
     let convert = |error: &SyntaxError| {
-        let mut diagnostic =
-            Diagnostic::new(Code::Syntax, Place::File(file, error.span), &error.message).label(&error.label);
+        let code = if error.cause == Cause::Limit { Code::Limit } else { Code::Syntax };
+        let mut diagnostic = Diagnostic::new(code, Place::File(file, error.span), &error.message).label(&error.label);
         diagnostic.help = error.help.clone();
         diagnostic.labels.extend(error.related.clone().map(|(span, text)| (Place::File(file, span), text)));
         diagnostic

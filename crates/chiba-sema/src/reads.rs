@@ -17,6 +17,7 @@ use crate::declared::{self, MethodTable, Signature, TypeDef};
 use crate::infer::{self, Scheme};
 use crate::items::{self, Class, Contents, Entry, Item, ItemId, Outline};
 use crate::names::{self, Scope};
+use crate::stack::with_room;
 use crate::stamps::Keys;
 
 pub(crate) type Reads = DashMap<Subject, FxHashMap<Owner, Keys>, FxBuildHasher>;
@@ -147,12 +148,21 @@ impl<'db> Reader<'db> {
         Some((namespace, self.record(Subject::Declared(namespace))))
     }
 
-    /// The name of every namespace. It concerns the asker with each new one, so it is for errors alone.
+    /// Allows a look at the name of every namespace. It concerns the asker with each new one, so it is for errors alone.
+    pub(crate) fn open_namespace_names(&self) {
+        self.db.world().buckets.iter().for_each(|&bucket| _ = self.record(Subject::Bucket(bucket)));
+    }
+
     pub(crate) fn namespace_names(&self) -> impl Iterator<Item = &'db surface::Name> {
-        self.db.world().buckets.iter().flat_map(|&bucket| {
-            self.record(Subject::Bucket(bucket));
-            bucket.namespaces(self.db).iter().map(|(name, _)| name)
-        })
+        self.open_namespace_names();
+        self.db.world().namespace_names(self.db)
+    }
+
+    /// Allows a look at all the names in a namespace.
+    pub(crate) fn open_names_of(&self, name: &str) -> Option<Namespace> {
+        let (namespace, read) = self.namespace(name)?;
+        self.reads.borrow_mut()[read] |= Keys::ALL;
+        Some(namespace)
     }
 
     pub(crate) fn contents(&self, namespace: &str) -> Option<View<'_, 'db>> {
@@ -211,13 +221,13 @@ impl<'db> Reader<'db> {
 
     pub(crate) fn scheme(&self, item: Item<'db>) -> &'db Scheme {
         self.record_for(item, Subject::Inferred);
-        infer::scheme(self.db, item)
+        with_room(|| infer::scheme(self.db, item))
     }
 
     /// The obligations of a generic definition.
     pub(crate) fn obligations(&self, item: Item<'db>) -> &'db [Obligation] {
         self.record_for(item, Subject::Inferred);
-        checks::obligations(self.db, item)
+        with_room(|| checks::obligations(self.db, item))
     }
 
     /// Allows any query on the item, its body's too.

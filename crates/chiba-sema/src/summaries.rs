@@ -85,7 +85,7 @@ pub fn summary(db: &dyn Db, namespace: Namespace) -> Summary {
                 path: id.path().clone(),
                 ty: scheme(db, item).result.to_ir(&[]),
                 place: Place::Item(id.clone(), name),
-                dependencies: static_dependencies(db, item).clone(),
+                dependencies: static_dependencies(db, namespace)[id].clone(),
             };
             statics.push(((source.file.path(db), source.map.span(name)), info));
         }

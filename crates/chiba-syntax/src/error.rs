@@ -4,6 +4,7 @@ use crate::Span;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SyntaxError {
+    pub cause: Cause,
     pub span: Span,
     pub message: String,
     /// The short text under the caret.
@@ -13,9 +14,21 @@ pub struct SyntaxError {
     pub related: Option<(Span, String)>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    Malformed,
+    /// The text may be right, but passes a limit of the parser.
+    Limit,
+}
+
 impl SyntaxError {
     pub(crate) fn new(span: Span, message: impl Into<String>, label: impl Into<String>) -> Self {
-        SyntaxError { span, message: message.into(), label: label.into(), help: None, related: None }
+        let (message, label) = (message.into(), label.into());
+        SyntaxError { cause: Cause::Malformed, span, message, label, help: None, related: None }
+    }
+
+    pub(crate) fn past_limit(span: Span, message: &str, help: &str) -> Self {
+        SyntaxError { cause: Cause::Limit, ..Self::new(span, message, "the parser stops here") }.with_help(help)
     }
 
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {

@@ -15,16 +15,19 @@ pub mod surface;
 mod token;
 mod tree;
 
-pub use error::SyntaxError;
+pub use error::{Cause, SyntaxError};
 pub use node::NodeKind;
 pub use span::Span;
 pub use token::{Token, TokenKind};
 pub use tree::{Children, Element, Node, Parse};
 
+/// The most steps in a namespace's name, with those of the namespaces around it.
+pub const MAX_NAMESPACE_DEPTH: usize = 100;
+
 pub fn parse(text: &str) -> Parse {
     if u32::try_from(text.len()).is_err() {
-        let error = SyntaxError::new(Span::default(), "this file has 4 GiB of text or more", "too large to parse");
-        return Parse { errors: vec![error.with_help("split it into several files")], ..parse("") };
+        let error = SyntaxError::past_limit(Span::default(), "this file has 4 GiB of text or more", "split it up");
+        return Parse { errors: vec![error], ..parse("") };
     }
     parser::parse(text, lexer::lex(text))
 }

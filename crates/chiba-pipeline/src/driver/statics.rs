@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use chiba_ir::{Path, Symbol};
-use rustc_hash::FxHashSet;
 
 use super::units::Units;
 use crate::database::{Database, Db, unit_of};
@@ -16,19 +15,10 @@ pub(crate) fn reads_after_plugins(db: &Database, units: &Units) -> StaticReads {
     let options = db.shared().options;
     let has_plugins = options.has_plugins(db);
     let statics = options.start(db).iter().filter(|_| has_plugins).flat_map(|start| &start.statics);
-    statics.map(|(path, _)| (path.clone(), reads_of(db, units, path))).collect()
-}
-
-fn reads_of(db: &Database, units: &Units, initialiser: &Path) -> Vec<Path> {
-    let mut unvisited = vec![unit_of(db, &Symbol::new(initialiser.clone()))];
-    let (mut seen, mut reads) = (FxHashSet::default(), Vec::new());
-    while let Some(unit) = unvisited.pop() {
-        if let Some(node) = units.node(unit).filter(|_| seen.insert(unit)) {
-            reads.extend_from_slice(&node.statics);
-            unvisited.extend(units.demands(unit));
-        }
-    }
-    reads.sort();
-    reads.dedup();
-    reads
+    let paths: Vec<Path> = statics.map(|(path, _)| path.clone()).collect();
+    let initialisers: Vec<_> = paths.iter().map(|path| unit_of(db, &Symbol::new(path.clone()))).collect();
+    let reads = chiba_sema::marks_within_reach(&initialisers, |unit| {
+        units.node(unit).map(|node| (node.statics.to_vec(), units.demands(unit).to_vec())).unwrap_or_default()
+    });
+    paths.into_iter().zip(reads).collect()
 }

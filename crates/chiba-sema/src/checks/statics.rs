@@ -4,14 +4,15 @@ use std::collections::VecDeque;
 
 use chiba_ir::Path;
 use chiba_syntax::surface::ItemKind;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::verdict;
-use crate::db::Db;
+use crate::db::{Db, Namespace};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::graph::{components, references};
-use crate::items::{Item, ItemId};
-use crate::reads::Reader;
+use crate::items::{Class, Item, ItemId, contents};
+use crate::reach::marks_within_reach;
+use crate::reads::{Owner, Reader};
 use crate::summaries::StaticInfo;
 
 #[salsa::tracked]
@@ -19,23 +20,21 @@ fn implied_callees<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<ItemId> {
     verdict(db, item).implied_callees.clone()
 }
 
-/// The statics that an initialiser may read, itself or through functions, sorted.
+/// For each static of a namespace, those that its initialiser may read, itself or through functions, sorted.
 #[salsa::tracked]
-pub(crate) fn static_dependencies<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Path> {
-    let reader = Reader::for_item(db, item);
-    let (mut found, mut seen, mut unvisited) = (Vec::new(), FxHashSet::default(), vec![item]);
-    while let Some(next) = unvisited.pop() {
-        let next = reader.open(next);
+pub(crate) fn static_dependencies(db: &dyn Db, namespace: Namespace) -> FxHashMap<ItemId, Vec<Path>> {
+    let reader = Reader::new(db, Owner::Namespace(namespace));
+    let is_static = |item: &Item<'_>| matches!(item.header(db).kind, ItemKind::Static { .. });
+    let entries = contents(db, namespace).entries().iter();
+    let statics: Vec<_> = entries.filter(|it| it.declared.class == Class::Static).map(|it| it.item).collect();
+    let found = marks_within_reach(&statics, |user| {
+        let user = reader.open(user);
         // The prelude has no statics, and calls back only what `implied_callees` lists.
-        for id in references(db, next).iter().chain(implied_callees(db, next)).filter(|id| !id.is_prelude()) {
-            match reader.item(id).filter(|_| seen.insert(id)) {
-                Some(used) if matches!(used.header(db).kind, ItemKind::Static { .. }) => found.push(id.path().clone()),
-                used => unvisited.extend(used),
-            }
-        }
-    }
-    found.sort();
-    found
+        let ids = references(db, user).iter().chain(implied_callees(db, user)).filter(|id| !id.is_prelude());
+        let (read, called): (Vec<_>, Vec<_>) = ids.filter_map(|id| reader.item(id)).partition(is_static);
+        (read.into_iter().map(|item| item.id(db).path().clone()).collect(), called)
+    });
+    statics.iter().map(|item| item.id(db).clone()).zip(found).collect()
 }
 
 /// Puts statics, given by namespace and then by source, each after those that it depends on.

@@ -106,25 +106,25 @@ impl Coverage {
             match row.tests.pop() {
                 Some(Test::Case(case, parts)) => {
                     let index = *by_key.entry(&case.key).or_insert_with(|| {
-                        cases.push((case, parts.len(), others.iter().map(|other| widen(other, parts.len())).collect()));
+                        cases.push((case, parts.len(), Vec::new()));
                         cases.len() - 1
                     });
                     row.tests.extend(parts.iter().rev());
                     cases[index].2.push(row);
                 }
-                _ => {
-                    cases.iter_mut().for_each(|(_, arity, rows)| rows.push(widen(&row, *arity)));
-                    others.push(row);
-                }
+                _ => others.push(row),
             }
         }
 
         let uncovered = cases.first().map_or(Some("_".into()), |(case, ..)| first_uncovered(&case.family, &by_key));
         let mut missing = None;
         if let Some(value) = uncovered {
-            missing = self.explore(others, width - 1)?.map(|rest| [rest, vec![value]].concat());
+            missing = self.explore(others.clone(), width - 1)?.map(|rest| [rest, vec![value]].concat());
         }
-        for (case, arity, rows) in cases {
+        for (case, arity, mut rows) in cases {
+            // Each case gets its copy only now, so that the copies are paid for before the next is made.
+            rows.extend(others.iter().map(|other| widen(other, arity)));
+            rows.sort_by_key(|row| row.arm);
             let found = self.explore(rows, width - 1 + arity)?;
             if let (None, Some(mut values)) = (&missing, found) {
                 let parts: Vec<String> = values.drain(width - 1..).rev().collect();

@@ -7,7 +7,7 @@ use super::needs::{LARGEST_FOLLOWED, Need, Prover};
 use crate::db::Db;
 use crate::declared::{Generated, Implementation, type_def};
 use crate::diagnostic::{Place, Problems};
-use crate::graph::scc_of;
+use crate::graph::{Scc, scc_of};
 use crate::infer::{Callee, Inference, Typed, holds_function, inference};
 use crate::items::{Item, ItemId};
 use crate::names::resolution;
@@ -57,59 +57,76 @@ pub(crate) fn obligations<'db>(db: &'db dyn Db, item: Item<'db>) -> Vec<Obligati
         let need = if kind == Generated::Hash { Need::Key } else { Need::Equality };
         return vec![Obligation { need, ty: Ty::Param(0), origin: None }];
     }
-    // Callees in the same SCC are walked here, since asking for their obligations would be a cycle.
     let scc = scc_of(db, item);
-    if scc.members.len() > 1 && reader.item(&scc.members[0]).is_some_and(|first| *asks_nothing(db, reader.open(first)))
-    {
-        return Vec::new();
+    match (reader.item(&scc.members[0]), scc.members.binary_search(item.id(db))) {
+        (Some(first), Ok(index)) if scc.members.len() > 1 => scc_obligations(db, reader.open(first))[index].clone(),
+        _ => obligations_together(&reader, scc).pop().unwrap_or_default(),
     }
-    let own_args: Vec<Ty> = (0..reader.scheme(item).generics.len() as u32).map(Ty::Param).collect();
-    let mut visited = FxHashSet::from_iter([(item.id(db), own_args.clone())]);
-    let (mut unvisited, mut found, mut seen) = (vec![(item, own_args)], Vec::new(), FxHashSet::default());
-    while let Some((member, args)) = unvisited.pop() {
-        let (id, inference) = (member.id(db), inference(db, reader.open(member)));
-        let mut add = |need, ty: Ty, origin| {
-            if has_param(&ty) && ty.size() <= LARGEST_FOLLOWED && seen.insert((need, ty.clone())) {
-                found.push(Obligation { need, ty, origin });
-            }
-        };
-        let place = |site| (!id.is_prelude()).then(|| Place::Item(id.clone(), site));
-        for (site, need, ty) in &inference.needs {
-            add(*need, ty.substitute(&args), place(*site));
-        }
-        for callee in &inference.callees {
-            let (outer, args) = (&args, callee.type_args.iter().map(|ty| ty.substitute(&args)).collect::<Vec<_>>());
-            let Some(target) = args.iter().any(may_pass_on).then(|| reader.item(&callee.id)).flatten() else {
-                continue;
-            };
-            if scc.members.binary_search(&callee.id).is_err() {
-                for obligation in reader.obligations(target) {
-                    for (site, ty) in demands(&reader, member, callee, obligation) {
-                        add(obligation.need, ty.substitute(outer), obligation.origin.clone().or_else(|| place(site)));
-                    }
-                }
-            } else if args.iter().all(|ty| ty.size() <= LARGEST_FOLLOWED)
-                && visited.len() < scc.members.len() + LARGEST_FOLLOWED as usize
-                && visited.insert((&callee.id, args.clone()))
-            {
-                unvisited.push((target, args));
-            }
-        }
-    }
-    found
 }
 
-/// Whether no member of an SCC asks anything of a type parameter, which saves a walk over all of them from each.
+/// The obligations of each member of the SCC whose first is given.
 #[salsa::tracked]
-fn asks_nothing<'db>(db: &'db dyn Db, first: Item<'db>) -> bool {
-    let (reader, scc) = (Reader::for_item(db, first), scc_of(db, first));
-    scc.members.iter().filter_map(|id| reader.item(id)).all(|member| {
-        let inference = inference(db, reader.open(member));
-        let generic = inference.callees.iter().filter(|callee| callee.type_args.iter().any(may_pass_on));
-        let mut outside = generic.filter(|callee| scc.members.binary_search(&callee.id).is_err());
-        !inference.needs.iter().any(|(_, _, ty)| has_param(ty))
-            && outside.all(|callee| reader.item(&callee.id).is_none_or(|item| reader.obligations(item).is_empty()))
-    })
+fn scc_obligations<'db>(db: &'db dyn Db, first: Item<'db>) -> Vec<Vec<Obligation>> {
+    obligations_together(&Reader::for_item(db, first), scc_of(db, first))
+}
+
+/// The obligations that are known so far of the members of an SCC.
+#[derive(Default)]
+struct Found {
+    /// Each with the index of its member, in the order in which they were found.
+    all: Vec<(usize, Obligation)>,
+    seen: FxHashSet<(usize, Need, Ty)>,
+    counts: Vec<usize>,
+}
+
+impl Found {
+    fn add(&mut self, member: usize, need: Need, ty: Ty, origin: Option<Place>) {
+        if has_param(&ty) && ty.size() <= LARGEST_FOLLOWED && self.seen.insert((member, need, ty.clone())) {
+            self.all.push((member, Obligation { need, ty, origin }));
+            self.counts[member] += 1;
+        }
+    }
+}
+
+/// Members cannot ask for each other's obligations, which would be a cycle, so each is handed up to the callers here.
+fn obligations_together(reader: &Reader<'_>, scc: &Scc) -> Vec<Vec<Obligation>> {
+    let size = scc.members.len();
+    let mut found = Found { counts: vec![0; size], ..Found::default() };
+    let mut calls_of: Vec<Vec<(usize, &[Ty])>> = vec![Vec::new(); size];
+    for (index, id) in scc.members.iter().enumerate() {
+        let Some(member) = reader.item(id) else { continue };
+        let inference = inference(reader.db, reader.open(member));
+        let place = |site| (!id.is_prelude()).then(|| Place::Item(id.clone(), site));
+        for (site, need, ty) in &inference.needs {
+            found.add(index, *need, ty.clone(), place(*site));
+        }
+        for callee in inference.callees.iter().filter(|callee| callee.type_args.iter().any(may_pass_on)) {
+            if let Ok(target) = scc.members.binary_search(&callee.id) {
+                calls_of[target].push((index, &callee.type_args));
+                continue;
+            }
+            for obligation in reader.item(&callee.id).map_or(&[][..], |target| reader.obligations(target)) {
+                for (site, ty) in demands(reader, member, callee, obligation) {
+                    found.add(index, obligation.need, ty, obligation.origin.clone().or_else(|| place(site)));
+                }
+            }
+        }
+    }
+
+    // Only an SCC with more instances than a unit may have gets this far.
+    let most = found.all.len() + LARGEST_FOLLOWED as usize * found.counts.iter().max().unwrap_or(&0);
+    let mut next = 0;
+    while let Some((callee, Obligation { need, ty, origin })) = found.all.get(next).cloned() {
+        for &(caller, args) in &calls_of[callee] {
+            if found.counts[caller] < most {
+                found.add(caller, need, ty.substitute(args), origin.clone());
+            }
+        }
+        next += 1;
+    }
+    let mut by_member = vec![Vec::new(); size];
+    found.all.into_iter().for_each(|(member, obligation)| by_member[member].push(obligation));
+    by_member
 }
 
 /// Checks what the written types of a declaration ask.

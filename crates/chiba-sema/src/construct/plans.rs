@@ -18,6 +18,8 @@ use crate::ty::Ty;
 
 /// The most parts in an instance's type arguments, and the most instances by which an SCC may grow.
 const INSTANCE_LIMIT: usize = 1000;
+/// In an SCC of up to this many, each member walks the others to find its unit.
+const SMALL_SCC: usize = 16;
 
 #[derive(PartialEq, Eq, salsa::SalsaValue)]
 pub enum Plan<'db> {
@@ -66,9 +68,12 @@ fn try_plan<'db>(reader: &Reader<'db>, symbol: &Symbol) -> Option<Plan<'db>> {
     }
     let scc = scc_of(db, item);
     let members = if scc.has_generics {
+        if let Some(leader) = shared_leader(reader, scc, symbol).filter(|&leader| leader != symbol) {
+            return Some(Plan::MemberOf(leader.clone()));
+        }
         match instance_cycle(reader, scc, item, symbol)? {
             Ok(members) => members,
-            Err(culprit) => return Some(Plan::Refused(Box::new(endless_instances(db, culprit)))),
+            Err(refusal) => return Some(Plan::Refused(refusal)),
         }
     } else if scc.members[0] != *item.id(db) {
         return Some(Plan::MemberOf(Symbol::new(scc.members[0].path().clone())));
@@ -96,14 +101,32 @@ fn try_plan<'db>(reader: &Reader<'db>, symbol: &Symbol) -> Option<Plan<'db>> {
     Some(Plan::Build(role, members))
 }
 
-/// The instances of an SCC's definitions that call, and are called by, the one given; or the definition whose
-/// instances have no end.
+/// Most members of a large SCC share a unit with the first one that takes the same type arguments. Its walk then
+/// serves them all.
+fn shared_leader<'db>(reader: &Reader<'db>, scc: &Scc, symbol: &Symbol) -> Option<&'db Symbol> {
+    if scc.members.len() <= SMALL_SCC {
+        return None;
+    }
+    let mut members = scc.members.iter().filter_map(|id| reader.item(id));
+    let anchor = members.find(|&member| reader.scheme(member).generics.len() == symbol.type_args.len())?;
+    let instance = Symbol::instance(anchor.id(reader.db).path().clone(), symbol.type_args.to_vec());
+    let cycle = cycle_through(reader.db, reader.open(anchor), instance);
+    cycle.binary_search(symbol).is_ok().then(|| &cycle[0])
+}
+
+#[salsa::tracked]
+fn cycle_through<'db>(db: &'db dyn Db, item: Item<'db>, instance: Symbol) -> Vec<Symbol> {
+    let members = instance_cycle(&Reader::for_item(db, item), scc_of(db, item), item, &instance);
+    members.and_then(Result::ok).into_iter().flatten().map(|member| member.symbol).collect()
+}
+
+/// The instances of an SCC's definitions that call, and are called by, the one given, sorted.
 fn instance_cycle<'db>(
     reader: &Reader<'db>,
     scc: &Arc<Scc>,
     item: Item<'db>,
     symbol: &Symbol,
-) -> Option<Result<Vec<Member<'db>>, Item<'db>>> {
+) -> Option<Result<Vec<Member<'db>>, Box<Diagnostic>>> {
     let args: Vec<Ty> = symbol.type_args.iter().map(|ty| checked_type(reader, ty)).collect::<Option<_>>()?;
     let mut nodes = vec![(Member { item, symbol: symbol.clone() }, args)];
     let mut by_symbol = FxHashMap::from_iter([(symbol.clone(), 0)]);
@@ -112,7 +135,8 @@ fn instance_cycle<'db>(
         let (item, args) = (*item, args.clone());
         let size: usize = args.iter().map(|ty| ty.size() as usize).sum();
         if size > INSTANCE_LIMIT || nodes.len() > scc.members.len() + INSTANCE_LIMIT {
-            return Some(Err(item));
+            let fault = if caller == 0 { "has too large a type argument" } else { "is needed at ever larger types" };
+            return Some(Err(past_limit(reader.db, item, fault)));
         }
         let callees = inference(reader.db, item).callees.iter();
         for callee in callees.filter(|callee| scc.members.binary_search(&callee.id).is_ok()) {
@@ -134,10 +158,10 @@ fn instance_cycle<'db>(
     Some(Ok(members))
 }
 
-fn endless_instances<'db>(db: &'db dyn Db, item: Item<'db>) -> Diagnostic {
+fn past_limit<'db>(db: &'db dyn Db, item: Item<'db>, fault: &str) -> Box<Diagnostic> {
     let (id, name) = (item.id(db), &item.header(db).name);
-    let message = format!("`{}` is needed at ever larger types", id.key());
-    Diagnostic::new(Code::Limit, Place::Item(id.clone(), name.site), message).note(format!(
+    let message = format!("`{}` {fault}", id.key());
+    Box::new(Diagnostic::new(Code::Limit, Place::Item(id.clone(), name.site), message).note(format!(
         "a generic function is compiled once for each use, and type arguments may have {INSTANCE_LIMIT} parts"
-    ))
+    )))
 }

@@ -212,11 +212,11 @@ impl Checker<'_, '_> {
                 return Ok(Ty::UNIT);
             }
             _ if matches!(pressure, Pressure::Member | Pressure::LateMember) => {
-                return self.oblige(task, &subject).ok_or(Stuck(subject));
+                return self.oblige_within_limit(task, &subject).ok_or(Stuck(subject));
             }
             _ if pressure == Pressure::GiveUp => {
                 let is_open = self.table.is_unconstrained(&subject) && self.is_in_signature(&subject);
-                if let Some(ty) = is_open.then(|| self.oblige(task, &subject)).flatten() {
+                if let Some(ty) = is_open.then(|| self.oblige_within_limit(task, &subject)).flatten() {
                     return Ok(ty);
                 }
                 self.give_up(task, &subject);

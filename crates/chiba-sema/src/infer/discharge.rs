@@ -8,7 +8,7 @@ use super::member::Found;
 use super::requests::Request;
 use crate::checks::Need;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::ty::{Access, Head, Requirement, Ty};
+use crate::ty::{Access, Head, Requirement, Ty, VarId};
 
 /// Methods that meet each other's requirements may go on for ever.
 const DEEPEST: u32 = 64;
@@ -20,8 +20,8 @@ impl Checker<'_, '_> {
         let subject = self.table.shallow(&request.requirement.subject).clone();
         if request.is_settled {
             return Ok(());
-        } else if self.table.is_undecided(&subject) {
-            self.merge_or_wait(index, subject)?;
+        } else if let (&Ty::Var(var), true) = (&subject, self.table.is_undecided(&subject)) {
+            self.merge_or_wait(index, var)?;
         } else {
             let outer = std::mem::replace(&mut self.depth, request.depth + 1);
             let outcome = self.explaining(index, |this| this.meet(&request, &subject));
@@ -37,21 +37,21 @@ impl Checker<'_, '_> {
         self.table.requests.open.retain(|&other| other != index);
     }
 
-    fn merge_or_wait(&mut self, index: usize, subject: Ty) -> Result<(), Stuck> {
+    fn merge_or_wait(&mut self, index: usize, subject: VarId) -> Result<(), Stuck> {
         let Requirement { ty, witness, .. } = self.table.requests.all[index].requirement.clone();
-        if let Some(twin) = self.table.twin(index)
+        if let Some(twin) = self.table.twin(index, subject)
             && self.table.unify(&ty, &twin.ty).is_ok()
             && self.table.unify(&witness, &twin.witness).is_ok()
         {
             return Ok(());
         }
-        if !self.table.requests.open.contains(&index) {
-            self.table.requests.open.push(index);
+        if !self.table.requests.all[index].is_waiting {
+            self.table.requests.wait(index, subject);
             // What waits for the member's type may now be left to callers too.
             let unknowns = self.table.unknowns(&ty);
             self.table.changes.extend(unknowns);
         }
-        Err(Stuck(subject))
+        Err(Stuck(Ty::Var(subject)))
     }
 
     /// Adds to the errors of `work` where the request comes from.

@@ -4,6 +4,7 @@ use chiba_syntax::surface::{Expr, Pat, Site};
 use rustc_hash::FxHashSet;
 
 use super::Checker;
+use super::deferred::Task;
 use super::table::{Kind, Table};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::ty::{Access, Head, Prim, Requirement, Ty, VarId};
@@ -112,13 +113,30 @@ impl Checker<'_, '_> {
         let mut own: Vec<Requirement> = own.map(|it| it.map(|ty| table.resolve(ty))).collect();
         own.retain(|it| seen.insert((it.subject.clone(), it.access.clone(), it.ty.clone(), it.witness.clone())));
         if own.len() > MOST_REQUIREMENTS {
-            let message = format!("this definition has more than {MOST_REQUIREMENTS} obligations");
-            let site = self.item.header(self.reader.db).name.site;
-            self.report(Diagnostic::new(Code::Limit, site, message).help("write its parameters' types"));
-            self.own.params.iter().chain([&self.own.result]).for_each(|ty| self.table.poison(ty));
+            self.refuse_obligations();
             own.clear();
         }
         own
+    }
+
+    /// Each obligation makes the next dearer, so this gives up once later merging can hardly meet the limit.
+    pub(super) fn oblige_within_limit(&mut self, task: &Task, subject: &Ty) -> Option<Ty> {
+        if self.obliged > MOST_REQUIREMENTS * 3 / 2 {
+            self.obliged = 0;
+            self.refuse_obligations();
+            return None;
+        }
+        let before = self.table.requests.open.len();
+        let result = self.oblige(task, subject);
+        self.obliged = (self.obliged + self.table.requests.open.len()).saturating_sub(before);
+        result
+    }
+
+    fn refuse_obligations(&mut self) {
+        let message = format!("this definition has more than {MOST_REQUIREMENTS} obligations");
+        let site = self.item.header(self.reader.db).name.site;
+        self.report(Diagnostic::new(Code::Limit, site, message).help("write its parameters' types"));
+        self.own.params.iter().chain([&self.own.result]).for_each(|ty| self.table.poison(ty));
     }
 }
 

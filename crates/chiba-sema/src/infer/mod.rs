@@ -226,6 +226,8 @@ struct Checker<'a, 'db> {
     asked: FxHashMap<ExprId, Vec<usize>>,
     /// The requests that are checked once their types are final.
     late_requests: Vec<usize>,
+    /// How many requests this body has left to its callers.
+    obliged: usize,
     /// The witness for which each of these callees stands.
     method_witnesses: Vec<(Ty, usize)>,
     /// The depth of the requests that are made now.
@@ -272,6 +274,7 @@ impl<'a, 'db> Checker<'a, 'db> {
             member_calls: Vec::new(),
             asked: FxHashMap::default(),
             late_requests: Vec::new(),
+            obliged: 0,
             method_witnesses: Vec::new(),
             depth: 0,
             result: own.result.clone(),

@@ -22,7 +22,7 @@ impl Checker<'_, '_> {
         let requests = &mut self.table.requests;
         requests.nested += usize::from(self.depth > 0);
         let (asker, depth) = (asker.cloned(), self.depth);
-        requests.all.push(Request { requirement, site, expr, asker, depth, is_settled: false });
+        requests.all.push(Request { requirement, site, expr, asker, depth, is_waiting: false, is_settled: false });
         requests.all.len() - 1
     }
 

@@ -1,6 +1,6 @@
 //! The requirements that a group has made, and which of them stay for its callers.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use chiba_syntax::surface::{ExprId, Site};
 
@@ -19,6 +19,7 @@ pub(super) struct Request {
     pub asker: Option<ItemId>,
     /// How many methods, each meeting a requirement of the one before, lead to it.
     pub depth: u32,
+    pub is_waiting: bool,
     pub is_settled: bool,
 }
 
@@ -31,6 +32,24 @@ pub(super) struct Requests {
     pub given: Vec<Requirement>,
     /// How many came of methods that met others.
     pub nested: usize,
+    /// The requests that have waited for each unknown, settled ones too.
+    waiting: FxHashMap<VarId, Vec<usize>>,
+}
+
+impl Requests {
+    /// Opens a request whose subject is this unknown.
+    pub fn wait(&mut self, index: usize, subject: VarId) {
+        self.all[index].is_waiting = true;
+        self.open.push(index);
+        self.waiting.entry(subject).or_default().push(index);
+    }
+
+    /// Notes that one unknown has turned out to be another.
+    pub fn redirect(&mut self, from: VarId, to: VarId) {
+        if let Some(moved) = self.waiting.remove(&from) {
+            self.waiting.entry(to).or_default().extend(moved);
+        }
+    }
 }
 
 impl Table {
@@ -73,14 +92,13 @@ impl Table {
     }
 
     /// Another open request that asks the same of the same unknown.
-    pub fn twin(&self, index: usize) -> Option<Requirement> {
+    pub fn twin(&self, index: usize, subject: VarId) -> Option<Requirement> {
         let own = &self.requests.all[index].requirement;
-        let others = self.requests.open.iter().filter(|&&other| other != index);
+        let others = self.requests.waiting.get(&subject)?.iter();
+        let others = others.filter(|&&other| other != index && !self.requests.all[other].is_settled);
         let mut others = others.map(|&other| &self.requests.all[other].requirement);
         let is_twin = |other: &&Requirement| {
-            other.access == own.access
-                && self.shallow(&other.subject) == self.shallow(&own.subject)
-                && self.are_alike(&own.access, &self.resolve(&own.ty), &self.resolve(&other.ty))
+            other.access == own.access && self.are_alike(&own.access, &self.resolve(&own.ty), &self.resolve(&other.ty))
         };
         others.find(is_twin).cloned()
     }

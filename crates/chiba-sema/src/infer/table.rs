@@ -206,6 +206,7 @@ impl Table {
             self.set(older, Slot::Open(kind));
         }
         self.set(newer, Slot::Bound(Ty::Var(older)));
+        self.requests.redirect(newer, older);
         if self.maybe_views.remove(&newer) {
             self.maybe_views.insert(older);
         }

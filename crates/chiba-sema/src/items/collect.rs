@@ -43,10 +43,9 @@ pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
                 contents.integrity = Integrity::Damaged;
             }
             let reexports = part.imports.iter().filter(|import| import.visibility == Visibility::Public);
-            contents
-                .outline
-                .reexports
-                .extend(reexports.map(|import| import.path.iter().map(|step| step.name.clone()).collect()));
+            for (last, parent) in reexports.filter_map(|import| import.path.split_last()) {
+                contents.outline.reexports.entry(crate::names::dotted(parent)).or_default().insert(last.name.clone());
+            }
             written.extend(part.items.iter().map(|entry| Written {
                 key: plain_key(&entry.item),
                 entry,
@@ -55,7 +54,6 @@ pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
             }));
         }
     }
-    contents.outline.reexports.sort();
     sort_by_distinct_keys(&mut written);
 
     for same_key in written.chunk_by(|a, b| a.key == b.key) {
@@ -67,7 +65,7 @@ pub(crate) fn collected(db: &dyn Db, namespace: Namespace) -> Collected<'_> {
             Arc::make_mut(&mut header).integrity = Integrity::Damaged;
         }
         let item = Item::new(db, declared.id.clone(), owner, header, entry.body.clone(), *region, Some(source.clone()));
-        for constructor in &declared.constructors {
+        for constructor in declared.constructors.iter() {
             contents.outline.constructors.entry(constructor.name.clone()).or_default().push(constructor.clone());
         }
         for prefix in &declared.prefixes {
@@ -145,9 +143,9 @@ fn declare(id: ItemId, item: &surface::Item) -> Declared {
         ItemKind::Static { .. } => Class::Static,
         _ => Class::Type,
     };
-    let mut constructors = Vec::new();
+    let mut constructors = Arc::default();
     if let ItemKind::Data { variants, .. } = &item.kind {
-        constructors.extend(variants.iter().zip(0..).map(|(variant, index)| Constructor {
+        constructors = Arc::from_iter(variants.iter().zip(0..).map(|(variant, index)| Constructor {
             ty: id.clone(),
             name: variant.name.name.clone(),
             index,

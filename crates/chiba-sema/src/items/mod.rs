@@ -3,6 +3,7 @@
 pub(crate) mod clauses;
 mod collect;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
@@ -141,7 +142,7 @@ pub(crate) struct Declared {
     pub id: ItemId,
     pub class: Class,
     pub visibility: Visibility,
-    pub constructors: Vec<Constructor>,
+    pub constructors: Arc<[Constructor]>,
     /// The keys of the string prefixes that it handles.
     pub prefixes: Vec<Name>,
 }
@@ -179,8 +180,8 @@ pub(crate) struct Outline {
     pub constructors: FxHashMap<Name, Vec<Constructor>>,
     /// The functions that handle each string prefix, by its key.
     pub handlers: FxHashMap<Name, Vec<Declared>>,
-    /// The paths of `public use`, sorted.
-    pub reexports: Vec<Vec<Name>>,
+    /// The last steps of the paths of `public use`, by what comes before them.
+    pub reexports: BTreeMap<String, BTreeSet<Name>>,
 }
 
 impl<'db> Contents<'db> {

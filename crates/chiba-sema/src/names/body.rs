@@ -18,6 +18,9 @@ use crate::operators::Operator;
 use crate::reads::Reader;
 use crate::ty::Ty;
 
+/// After this many unknown names, a body's locals are no longer searched for what was meant.
+const MOST_HELPED: usize = 100;
+
 /// What an expression refers to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Res {
@@ -108,6 +111,7 @@ pub(crate) fn resolve<'db>(reader: &Reader<'db>, item: Item<'db>, body: &Body, i
         loops: Vec::new(),
         delimiters: Vec::new(),
         unknown: FxHashSet::default(),
+        misses: 0,
         patterns: Integrity::Whole,
         out: Resolution { exprs: vec![Res::None; body.exprs.len()], ..Resolution::default() },
     };
@@ -138,6 +142,7 @@ pub(super) struct Resolver<'a, 'db> {
     pub delimiters: Vec<(Option<Name>, ExprId)>,
     /// What has been said of unknown names, since once in a body is enough.
     unknown: FxHashSet<String>,
+    misses: usize,
     /// Damaged after a pattern that is missing, and so might have bound any name.
     patterns: Integrity,
     pub out: Resolution,
@@ -156,7 +161,9 @@ impl<'db> Resolver<'_, 'db> {
     pub fn lookup_path(&mut self, path: &[Ident], want: Want) -> Option<(Binding, usize)> {
         let lookup = Lookup { reader: self.reader, scope: self.scope, block_imports: &self.block_imports };
         let mut problems = Problems::default();
-        let found = lookup.path(path, want, &|| self.locals.keys().cloned().collect(), &mut problems);
+        let locals = || if self.misses < MOST_HELPED { self.locals.keys().cloned().collect() } else { Vec::new() };
+        let found = lookup.path(path, want, &locals, &mut problems);
+        self.misses += usize::from(found.is_none());
         for diagnostic in problems.list {
             let is_unknown = diagnostic.code == Code::UnknownName;
             if !is_unknown || self.patterns == Integrity::Whole && self.unknown.insert(diagnostic.message.clone()) {

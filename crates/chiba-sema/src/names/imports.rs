@@ -8,8 +8,9 @@ use chiba_syntax::surface::{Import, ImportKind, Integrity, Name, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dotted;
-use super::members::{Binding, exported_names, members};
+use super::members::{Binding, members};
 use super::packages::check_dependency;
+use super::similar::{similar_names, similar_namespaces};
 use crate::db::Db;
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::{Declared, Dialect, Region};
@@ -136,7 +137,7 @@ impl Imported {
         }
         let ty = find_data_type(reader, from, &path).ok_or_else(|| no_namespace(reader, from, import))?;
         self.sources.push(ty.id.namespace().into());
-        for constructor in &ty.constructors {
+        for constructor in ty.constructors.iter() {
             let binding = Binding::Constructor(constructor.clone());
             if binding.is_visible_from(from) {
                 self.bind(&constructor.name, binding);
@@ -178,7 +179,7 @@ impl Imported {
             let diagnostic = Diagnostic::new(Code::UnknownImport, last.site, message);
             let is_hidden = reader.contents(&parent).is_some_and(View::is_damaged);
             let diagnostic =
-                (!is_hidden).then(|| diagnostic.suggest(&last.name, exported_names(reader, &parent, from)));
+                (!is_hidden).then(|| diagnostic.suggest(&last.name, similar_names(reader, &parent, from, &last.name)));
             return Err(Refusal { code: Code::UnknownImport, diagnostic: diagnostic.map(Box::new) });
         }
 
@@ -191,7 +192,7 @@ impl Imported {
         for binding in found.into_iter().filter(|binding| is_private || binding.is_visible_from(from)) {
             if let Binding::Item(declared) = &binding {
                 declared.prefixes.iter().for_each(|prefix| self.bind(prefix, binding.clone()));
-                for constructor in &declared.constructors {
+                for constructor in declared.constructors.iter() {
                     let binding = Binding::Constructor(constructor.clone());
                     if is_private || binding.is_visible_from(from) {
                         self.bind(&constructor.name, binding);
@@ -237,17 +238,11 @@ fn no_namespace(reader: &Reader<'_>, from: &str, import: &Import) -> Refusal {
     let path = dotted(&import.path);
     let mut diagnostic = Diagnostic::new(Code::UnknownImport, import.site, format!("cannot find `{path}`"))
         .label("no file declares such a namespace");
-    let known = namespace_spellings(reader, from);
     for length in (import.path.len().saturating_sub(1)..=import.path.len()).rev() {
         if diagnostic.help.is_none() {
-            diagnostic = diagnostic.suggest(&dotted(&import.path[..length]), &known);
+            let start = dotted(&import.path[..length]);
+            diagnostic = diagnostic.suggest(&start, similar_namespaces(reader, from, &start));
         }
     }
     diagnostic.into()
-}
-
-/// Every way in which `from` can name a namespace, for suggestions.
-pub(super) fn namespace_spellings<'db>(reader: &Reader<'db>, from: &str) -> Vec<&'db str> {
-    let inner = |name: &'db str| name.strip_prefix(from)?.strip_prefix('.');
-    reader.namespace_names().flat_map(|name| [Some(name.as_str()), inner(name)]).flatten().collect()
 }

@@ -1,11 +1,13 @@
 //! Looking up a name or a dotted path outside the locals.
 
 use chiba_ir::Path;
+use chiba_syntax::MAX_NAMESPACE_DEPTH;
 use chiba_syntax::surface::{Ident, ItemKind, Name};
 
-use super::imports::{Imported, Scope, namespace_spellings};
+use super::imports::{Imported, Scope};
 use super::members::{Binding, Want, members};
 use super::packages::check_dependency;
+use super::similar::similar_namespaces;
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::{Constructor, Dialect};
 use crate::reads::Reader;
@@ -170,7 +172,7 @@ impl Lookup<'_, '_> {
             (None, None | Some(Binding::Namespace(_))) => {
                 let mut candidates = locals();
                 if path.len() > 1 {
-                    let namespaces = namespace_spellings(self.reader, self.scope.namespace());
+                    let namespaces = similar_namespaces(self.reader, self.scope.namespace(), &first.name);
                     candidates.extend(namespaces.iter().filter_map(|name| name.split('.').next()).map(Name::new));
                 }
                 self.report_unknown(first, want, candidates, problems);
@@ -204,7 +206,7 @@ impl Lookup<'_, '_> {
     /// The namespaces that `path` passes when its first step means `start`, each with the steps taken so far.
     fn namespaces_along(&self, mut name: String, path: &[Ident]) -> Vec<(Name, usize)> {
         let mut passed = Vec::new();
-        for (taken, step) in path.iter().enumerate().skip(1) {
+        for (taken, step) in path.iter().enumerate().skip(1).take(MAX_NAMESPACE_DEPTH + 1) {
             if self.reader.contents(&name).is_some() {
                 passed.push((Name::new(&name), taken));
             }

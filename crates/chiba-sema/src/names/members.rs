@@ -1,11 +1,13 @@
 //! What a name can mean, and all that it means inside one namespace.
 
 use chiba_syntax::surface::{Name, Visibility};
+use rustc_hash::FxHashMap;
 
 use super::imports::{constructor_of, find_data_type, find_namespace};
 use crate::checks::is_ordering;
 use crate::items::{Class, Constructor, Declared};
 use crate::reads::Reader;
+use crate::stack::with_room;
 use crate::ty::Head;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -79,66 +81,48 @@ impl Binding {
 
 /// All that `name` means in a namespace, private things and re-exports included.
 pub(crate) fn members(reader: &Reader<'_>, namespace: &str, name: &str) -> Vec<Binding> {
-    let mut found = Vec::new();
-    collect_members(reader, namespace, name, &mut Vec::new(), &mut found);
-    found
+    search(reader, namespace, name, &mut FxHashMap::default())
 }
 
-fn collect_members(
+/// `searched` has the results for namespaces with re-exports, which are empty while their search is under way.
+fn search(
     reader: &Reader<'_>,
     namespace: &str,
     name: &str,
-    seen: &mut Vec<(Name, Name)>,
-    found: &mut Vec<Binding>,
-) {
-    let Some(contents) = reader.contents(namespace) else { return };
-    let before = found.len();
+    searched: &mut FxHashMap<Name, Vec<Binding>>,
+) -> Vec<Binding> {
+    let mut found = Vec::new();
+    let Some(contents) = reader.contents(namespace) else { return found };
     found.extend(contents.get(name).map(|entry| Binding::Item(entry.declared.clone())));
     found.extend(contents.constructors.get(name).into_iter().flatten().cloned().map(Binding::Constructor));
     found.extend(contents.handlers.get(name).into_iter().flatten().cloned().map(Binding::Item));
-    if found.len() > before || contents.reexports.is_empty() {
-        return;
+    if !found.is_empty() || contents.reexports.is_empty() {
+        return found;
     }
-    let key = (Name::new(namespace), Name::new(name));
-    if seen.contains(&key) {
-        return;
+    if let Some(known) = searched.get(namespace) {
+        return known.clone();
     }
-    seen.push(key);
-    for path in &contents.reexports {
-        let Some((last, parent)) = path.split_last() else { continue };
-        let parent = parent.join(".");
-        let Some(parent) = find_namespace(reader, namespace, &parent) else {
-            let ty = (last == name).then(|| find_data_type(reader, namespace, &parent)).flatten();
+    searched.insert(namespace.into(), Vec::new());
+    for (path, names) in &contents.reexports {
+        let is_named = names.contains(name);
+        let Some(parent) = find_namespace(reader, namespace, path) else {
+            let ty = is_named.then(|| find_data_type(reader, namespace, path)).flatten();
             found.extend(ty.and_then(|ty| constructor_of(ty, name)));
             continue;
         };
-        if last == name {
-            collect_members(reader, &parent, name, seen, found);
-            found.extend(find_namespace(reader, namespace, &path.join(".")).map(Binding::Namespace));
-        } else {
+        for binding in with_room(|| search(reader, &parent, name, searched)) {
             // A re-exported type brings its constructors, and a function its string prefixes.
-            let mut others = Vec::new();
-            collect_members(reader, &parent, name, seen, &mut others);
-            let belongs = |binding: &Binding| matches!(binding, Binding::Constructor(Constructor { ty: id, .. }) | Binding::Item(Declared { id, .. }) if id.key() == last);
-            found.extend(others.into_iter().filter(belongs));
+            let is_brought = matches!(&binding,
+                Binding::Constructor(Constructor { ty: id, .. }) | Binding::Item(Declared { id, .. })
+                    if names.contains(id.key()));
+            if (is_named || is_brought) && !found.contains(&binding) {
+                found.push(binding);
+            }
+        }
+        if is_named {
+            found.extend(find_namespace(reader, namespace, &format!("{path}.{name}")).map(Binding::Namespace));
         }
     }
-    if found.len() > before {
-        // Only a search that is under way or that failed must not be repeated.
-        seen.retain(|(other, other_name)| other != namespace || other_name != name);
-    }
-}
-
-/// The names of a namespace that `from` can use, for suggestions.
-pub(super) fn exported_names(reader: &Reader<'_>, namespace: &str, from: &str) -> Vec<Name> {
-    let Some(contents) = reader.contents(namespace) else { return Vec::new() };
-    let visible = |visibility| visibility == Visibility::Public || namespace == from;
-    let mut names = Vec::new();
-    for Declared { id, class, visibility, constructors, .. } in contents.entries().iter().map(|entry| &entry.declared) {
-        if *class != Class::Method && visible(*visibility) {
-            names.push(Name::new(id.key()));
-            names.extend(constructors.iter().filter(|it| visible(it.visibility)).map(|it| it.name.clone()));
-        }
-    }
-    names
+    searched.insert(namespace.into(), found.clone());
+    found
 }

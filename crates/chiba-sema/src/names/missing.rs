@@ -3,7 +3,8 @@
 use chiba_ir::Path;
 use chiba_syntax::surface::{Ident, Integrity, Name};
 
-use super::members::{exported_names, members};
+use super::members::members;
+use super::similar::similar_names;
 use super::{Lookup, Want};
 use crate::diagnostic::{Code, Diagnostic, Problems};
 use crate::items::Dialect;
@@ -38,7 +39,8 @@ impl Lookup<'_, '_> {
             let (code, what) = want.describe();
             let diagnostic =
                 Diagnostic::new(code, ident.site, format!("the namespace `{namespace}` has no {what} `{name}`"));
-            problems.report(diagnostic.suggest(name, exported_names(self.reader, namespace, self.scope.namespace())));
+            problems
+                .report(diagnostic.suggest(name, similar_names(self.reader, namespace, self.scope.namespace(), name)));
         }
     }
 
@@ -71,7 +73,7 @@ impl Lookup<'_, '_> {
 
         let prelude = (self.scope.dialect == Dialect::Ordinary).then_some(Path::PRELUDE);
         for namespace in open.iter().map(|namespace| namespace.as_str()).chain(prelude) {
-            candidates.extend(exported_names(self.reader, namespace, self.scope.namespace()));
+            candidates.extend(similar_names(self.reader, namespace, self.scope.namespace(), name));
         }
         candidates.extend(imports().flat_map(|imported| imported.named.keys().cloned()));
         candidates.extend(Head::builtin_names().map(Name::new_static));

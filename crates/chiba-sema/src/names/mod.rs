@@ -12,6 +12,7 @@ mod paths;
 pub(crate) mod prefixes;
 mod provisos;
 mod rows;
+mod similar;
 mod spelling;
 mod types;
 

@@ -8,6 +8,9 @@ use crate::diagnostic::{Code, Diagnostic, Problems, counted};
 use crate::items::ItemId;
 use crate::ty::{Head, MAX_TYPE_SIZE, Ty, VarId};
 
+/// Each alias is expanded afresh, so a chain of them takes the square of its length.
+const MAX_ALIAS_DEPTH: usize = 100;
+
 pub(crate) struct TypeReader<'a, 'db> {
     pub lookup: Lookup<'a, 'db>,
     pub generics: &'a [Name],
@@ -22,6 +25,7 @@ pub(super) struct Expansion {
     fuel: u32,
     /// The outermost alias was met again.
     is_cyclic: bool,
+    is_too_deep: bool,
     /// The type parameters for which rows in short form stand.
     pub rows: Vec<(Site, Ty)>,
     /// The name that each row around the type gives to the whole, outermost first.
@@ -30,7 +34,14 @@ pub(super) struct Expansion {
 
 impl Expansion {
     fn new(aliases: Vec<ItemId>) -> Self {
-        Self { aliases, fuel: MAX_TYPE_SIZE, is_cyclic: false, rows: Vec::new(), wholes: Vec::new() }
+        Self {
+            aliases,
+            fuel: MAX_TYPE_SIZE,
+            is_cyclic: false,
+            is_too_deep: false,
+            rows: Vec::new(),
+            wholes: Vec::new(),
+        }
     }
 
     pub fn among(bounds: &Bounds) -> Self {
@@ -102,7 +113,10 @@ impl TypeReader<'_, '_> {
             self.problems.report(Diagnostic::new(Code::Limit, site, message));
             return Ty::Error;
         }
-        if ty.has_error() {
+        if expansion.is_too_deep {
+            let message = format!("this type goes through more than {MAX_ALIAS_DEPTH} aliases, each naming the next");
+            self.problems.report(Diagnostic::new(Code::Limit, site, message));
+        } else if ty.has_error() {
             self.problems.taint();
         }
         ty
@@ -196,6 +210,10 @@ impl TypeReader<'_, '_> {
         };
         if let Some(depth) = expansion.aliases.iter().position(|alias| alias == id) {
             expansion.is_cyclic |= depth == 0;
+            return Ty::Error;
+        }
+        if expansion.aliases.len() == MAX_ALIAS_DEPTH {
+            expansion.is_too_deep = true;
             return Ty::Error;
         }
         let Some(scope) = self.lookup.reader.scope_of_alias(id) else { return Ty::Error };

@@ -2,7 +2,7 @@
 
 use super::{LineEnds, Mark, Parser};
 use crate::token::Flaw;
-use crate::{NodeKind as N, TokenKind as T};
+use crate::{MAX_NAMESPACE_DEPTH, NodeKind as N, TokenKind as T};
 
 /// How far a file has come. Its attributes and its header each have their place.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -130,12 +130,21 @@ impl Parser<'_> {
         let mark = self.mark();
         self.bump();
         self.path("a namespace's name");
+        let (outer, steps) = (self.namespace_depth, (self.pos - mark.lexeme) / 2);
         self.refuse_double_dot();
         if self.is_damaged(mark) {
             self.skip_until(|p| p.at(T::LBrace) || p.current().starts_line());
         }
+        let is_too_deep = outer + steps > MAX_NAMESPACE_DEPTH;
+        if is_too_deep {
+            let message = format!("this namespace is more than {MAX_NAMESPACE_DEPTH} levels deep");
+            self.report_limit(self.lexemes[mark.lexeme].span, &message, "give it a shorter name");
+        } else {
+            self.namespace_depth += steps;
+        }
         if self.at(T::LBrace) {
-            self.nested(N::Skipped, Self::namespace_body);
+            _ = if is_too_deep { self.leaf(N::Skipped, 0) } else { self.nested(N::Skipped, Self::namespace_body) };
+            self.namespace_depth = outer;
             return N::Namespace;
         }
         if section > Section::Attributes {

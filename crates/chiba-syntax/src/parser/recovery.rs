@@ -58,7 +58,7 @@ impl Parser<'_> {
     #[cold]
     pub(super) fn report_limit(&mut self, span: Span, message: &str, help: &str) {
         if !std::mem::replace(&mut self.recovery.limit_reported, true) {
-            self.errors.push(SyntaxError::new(span, message, "the parser stops here").with_help(help));
+            self.errors.push(SyntaxError::past_limit(span, message, help));
         }
         self.fault();
     }

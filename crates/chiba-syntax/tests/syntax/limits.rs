@@ -48,7 +48,16 @@ fn deeper_nesting_is_one_error() {
     let expected = ["this is nested more than 1000 levels deep"];
     nested(3000).for_each(|text| check(text, &expected));
     check(format!("def f() = {}", "(".repeat(3000)), &expected);
-    check("namespace n {".repeat(3000) + &"}".repeat(3000), &expected);
+}
+
+#[test]
+fn namespaces_have_a_lower_limit() {
+    let nested = |header: &str, depth| header.repeat(depth) + &"}".repeat(depth);
+    let expected = ["this namespace is more than 100 levels deep"];
+    check(nested("namespace n {", 100) + "\n" + &nested("namespace m.n {", 50), &[]);
+    check(nested("namespace n {", 101), &expected);
+    check(nested("namespace m.n {", 3000), &expected);
+    check(format!("namespace n{}", ".n".repeat(100)), &expected);
 }
 
 #[test]

@@ -150,7 +150,7 @@ impl Offers<'_, '_> {
         let reader = &self.draft.reader;
         let Some(contents) = reader.contents(namespace) else { return };
         contents.entries().iter().for_each(|entry| self.declared(&entry.declared, role));
-        for name in contents.reexports.iter().filter_map(|path| path.last()) {
+        for name in contents.reexports.values().flatten() {
             for binding in members(reader, namespace, name) {
                 match &binding {
                     Binding::Item(declared) => self.declared(declared, role),
