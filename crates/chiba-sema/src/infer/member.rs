@@ -1,9 +1,10 @@
 //! Fields and methods.
 
+use chiba_ir::Path;
 use chiba_syntax::surface::{ExprId, Ident, Integrity, Name, Visibility};
 
-use super::call::Instance;
 use super::deferred::Stuck;
+use super::value::Instance;
 use super::{Checker, TO_STRING};
 use crate::checks::Need;
 use crate::declared::{Shape, TypeDef};
@@ -21,6 +22,37 @@ pub(super) enum Found<'db> {
     Undecided,
     /// Two imported namespaces have one.
     Clash(&'db ItemId, &'db ItemId),
+}
+
+/// A view's method is taken over its owner's only if it is stronger.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Strength {
+    Absent,
+    Private,
+    Prelude,
+    Program,
+}
+
+impl Found<'_> {
+    fn strength(&self) -> Strength {
+        match self {
+            Self::None => Strength::Absent,
+            Self::Private(_) => Strength::Private,
+            Self::One(method) if method.is_prelude() => Strength::Prelude,
+            Self::One(_) | Self::Undecided | Self::Clash(..) => Strength::Program,
+        }
+    }
+}
+
+/// The namespaces whose methods on `head` are visible, by precedence. The prelude comes last, so that a method which
+/// it gains hides none of a program's.
+pub(crate) fn method_namespaces<'a>(
+    own: &'a str,
+    head: &'a Head,
+    imported: impl Iterator<Item = &'a str>,
+) -> impl Iterator<Item = &'a str> {
+    let others = [head.home()].into_iter().chain(imported).filter(|namespace| *namespace != Path::PRELUDE);
+    [own].into_iter().chain(others).chain((head.home() == Path::PRELUDE).then_some(Path::PRELUDE))
 }
 
 /// The type of a field, and whether other namespaces may use it.
@@ -117,16 +149,18 @@ impl<'db> Checker<'_, 'db> {
         self.fail(diagnostic)
     }
 
-    /// The namespaces whose methods on `head` are visible, the two that take precedence first.
     fn method_namespaces<'a>(&'a self, head: &'a Head) -> impl Iterator<Item = &'a str> {
         let imported = self.scope.method_sources().chain(&self.resolution.method_sources).map(Name::as_str);
-        [self.namespace(), head.home()].into_iter().chain(imported)
+        method_namespaces(self.namespace(), head, imported)
     }
 
     pub(super) fn find_method(&self, ty: &Ty, name: &str) -> Found<'db> {
         let Some(head) = ty.head() else { return Found::None };
         let mut found = Found::None;
-        for (rank, namespace) in self.method_namespaces(&head).enumerate() {
+        for namespace in self.method_namespaces(&head) {
+            if namespace == Path::PRELUDE && matches!(found, Found::One(_)) {
+                break;
+            }
             let candidates = self.reader.methods(namespace).map_or(&[][..], |table| table.get(&head, name));
             if candidates.is_empty() {
                 continue;
@@ -143,7 +177,7 @@ impl<'db> Checker<'_, 'db> {
             found = match found {
                 Found::None if is_private => Found::Private(&method.id),
                 found if is_private => found,
-                _ if rank < 2 => return Found::One(&method.id),
+                _ if [self.namespace(), head.home()].contains(&namespace) => return Found::One(&method.id),
                 Found::One(other) if *other != method.id => return Found::Clash(other, &method.id),
                 _ => Found::One(&method.id),
             };
@@ -155,10 +189,10 @@ impl<'db> Checker<'_, 'db> {
     pub(super) fn method(&mut self, ty: &Ty, name: &Ident) -> Result<Option<(&'db ItemId, Ty)>, Stuck> {
         let mut owner = ty.clone();
         let mut found = self.find_method(ty, &name.name);
-        if let (Found::None | Found::Private(_), Some(view)) = (&found, ty.view()) {
-            match self.find_method(&view, &name.name) {
-                Found::None => {}
-                other => (found, owner) = (other, view),
+        if let Some(view) = ty.view().filter(|_| found.strength() < Strength::Program) {
+            let of_view = self.find_method(&view, &name.name);
+            if of_view.strength() > found.strength() {
+                (found, owner) = (of_view, view);
             }
         }
         match found {

@@ -26,6 +26,7 @@ mod requests;
 mod sent;
 mod sketch;
 mod table;
+mod value;
 
 use std::cell::Cell;
 use std::hash::{Hash, Hasher};
@@ -39,7 +40,7 @@ pub(crate) use call::{CallParts, peel_type_args};
 pub(crate) use continuation::continuation_kind;
 pub(crate) use generalise::casts;
 pub(crate) use literal::constant;
-pub(crate) use member::{field_of, shows_itself};
+pub(crate) use member::{field_of, method_namespaces, shows_itself};
 pub(crate) use sent::{Typed, holds_function};
 pub(crate) use sketch::{Sketch, sketch};
 

@@ -2,9 +2,9 @@
 
 use chiba_syntax::surface::{BinaryOp, Expr, ExprId, Ident, Name};
 
-use super::call::Instance;
 use super::deferred::Stuck;
 use super::member::Found;
+use super::value::Instance;
 use super::{Checker, Meaning};
 use crate::checks::Need;
 use crate::diagnostic::{Code, Diagnostic, Place, counted};

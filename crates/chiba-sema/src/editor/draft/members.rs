@@ -6,6 +6,7 @@ use chiba_syntax::surface::{BinaryOp, Expr, Name};
 use super::names::Role;
 use super::offers::{Offers, Thing};
 use crate::declared::Shape;
+use crate::infer::method_namespaces;
 use crate::names::{Binding, Global, Res, Want};
 use crate::ty::{Access, Head, Ty};
 
@@ -113,7 +114,7 @@ impl Offers<'_, '_> {
             let Some(head) = ty.head() else { continue };
             let in_body = draft.code.iter().flat_map(|code| &code.resolution.method_sources);
             let imported = draft.scope.method_sources().chain(in_body).map(Name::as_str);
-            for namespace in [draft.scope.namespace(), head.home()].into_iter().chain(imported) {
+            for namespace in method_namespaces(draft.scope.namespace(), &head, imported) {
                 let all = reader.methods(namespace).into_iter().flat_map(|table| table.all(&head));
                 found.extend(all.filter(|(_, it)| it.receiver.overlaps(ty) && self.can_see(it.visibility, &it.id)));
             }
