@@ -98,13 +98,13 @@ fn renaming_or_deleting_a_definition_names_the_orphan() {
 
 #[test]
 fn swapping_the_examples_plugins_fails_with_the_diff_of_one_scc() {
-    let example = files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/powers"));
     let sandbox = Sandbox::new(&[]);
-    example.iter().for_each(|(name, text)| sandbox.write(name, text));
+    sandbox.copy_from(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/powers"));
     sandbox.chiba("snapshot", 0);
 
-    let swapped =
-        example["chiba.toml"].replace(r#""const-fold", "domain-rewrite""#, r#""domain-rewrite", "const-fold""#);
+    let swapped = String::from_utf8(sandbox.read("chiba.toml"))
+        .unwrap()
+        .replace(r#""const-fold", "domain-rewrite""#, r#""domain-rewrite", "const-fold""#);
     sandbox.write("chiba.toml", swapped);
     let differs = sandbox.error("snapshot", "snapshot-differs");
     assert_eq!((place(&differs).as_str(), &differs["scc"]), ("src/main.chiba:6:1", &json!(["main.area"])));

@@ -3,8 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use walkdir::WalkDir;
-
 use crate::device::has_vulkan;
 use crate::sandbox::{Ran, Sandbox, assert_has};
 
@@ -97,10 +95,7 @@ fn decode(png: &[u8], width: i32) -> Vec<u8> {
 fn workspace() -> Sandbox {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/darkroom");
     let sandbox = Sandbox::new(&[("test.recipe", RECIPE)]);
-    let entries = WalkDir::new(&example).into_iter().filter_entry(|entry| entry.file_name() != "target");
-    for file in entries.map(Result::unwrap).filter(|entry| entry.file_type().is_file()) {
-        sandbox.write(file.path().strip_prefix(&example).unwrap().to_str().unwrap(), fs::read(file.path()).unwrap());
-    }
+    sandbox.copy_from(&example);
     sandbox.write("in.ppm", ppm(input));
     sandbox
 }

@@ -1,10 +1,9 @@
 //! Building a program with the plugin, and running it under the validation layers.
 
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use crate::sandbox::{EXECUTABLE, MANIFEST, Ran, Sandbox};
+use crate::sandbox::{EXECUTABLE, MANIFEST, Ran, Sandbox, skip};
 
 const PLUGIN: &str = "[[chiba.plugins.before-bir]]\nname = \"gpu-kernel\"\n";
 const SHADERS: &str = "target/native/dev/plugins/gpu-kernel";
@@ -19,11 +18,7 @@ pub fn has_vulkan() -> bool {
         && folder.join("explicit_layer.d/VkLayer_khronos_validation.json").exists()
         && Command::new("spirv-val").arg("--version").output().is_ok();
     if !is_complete {
-        let need = "it needs a Vulkan driver, spirv-val and the validation layers";
-        assert!(std::env::var("CI").as_deref() != Ok("true"), "{need}");
-        // Unlike `eprintln!`, this gets past the test harness's capture.
-        let line = format!("SKIPPED {}: {need}\n", std::thread::current().name().unwrap_or("a test"));
-        std::io::stderr().write_all(line.as_bytes()).unwrap();
+        skip("it needs a Vulkan driver, spirv-val and the validation layers");
     }
     is_complete
 }

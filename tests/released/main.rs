@@ -1,11 +1,10 @@
 //! Guards what docs/compatibility.md promises. Each module is a release's clients and files, as a user of that release
 //! would have them. A later release adds a module, and edits none.
 
-// Other tests use the rest of these two.
-#[allow(dead_code)]
+#[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../lsp/client.rs"]
 mod client;
-#[allow(dead_code)]
+#[allow(dead_code, reason = "other tests use the rest")]
 #[path = "../cli/sandbox.rs"]
 mod sandbox;
 

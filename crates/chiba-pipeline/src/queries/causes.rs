@@ -10,7 +10,8 @@ use chiba_sema::{Member, UnitDeclarations};
 
 use super::consult::{Answer, Consultation, Offer};
 use super::host::QueryHost;
-use super::{Fault, Packed, Version, entry_symbol, final_bir};
+use super::machine::final_bir;
+use super::{Fault, Packed, Version, entry_symbol};
 use crate::database::{Db, PluginSlot, Start};
 use crate::why::{CallFacts, Ending, Form, Obtained, Slot, Why};
 

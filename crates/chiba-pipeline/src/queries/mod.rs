@@ -8,23 +8,21 @@ mod causes;
 mod consult;
 mod crashes;
 mod disk;
+mod ending;
 mod fate;
 mod hooks;
 mod host;
 mod judge;
+mod machine;
 mod object;
 mod packed;
 mod release;
 mod stored;
 mod walk;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use chiba_digest::Digest;
-use chiba_ir::bir::{Helper, Op};
-use chiba_ir::cir::ExprKind;
-use chiba_ir::{Path, Symbol};
-use chiba_native::{Code, OptLevel};
+use chiba_ir::Symbol;
 use chiba_plugin::Hook;
 use chiba_plugin::recording::Ir;
 use chiba_sema::{Plan, Role, Standing, Unit, UnitDeclarations};
@@ -33,11 +31,14 @@ pub(crate) use audit::audit;
 pub(crate) use consult::{Consultation, Offer};
 pub(crate) use crashes::Crashes;
 pub(crate) use disk::{Key, Kind, with_bytes};
+use ending::callees_of;
+pub(crate) use ending::{lower_within, lowered};
 pub(crate) use fate::{Culprit, Exit, Fault, TakenOver, Trail};
 pub(crate) use hooks::{Batch, Reply, WideAnswer, wide_answer, wide_call};
 pub use host::in_plugin;
 pub(crate) use host::{Requests, guard_plugin};
 pub(crate) use judge::stays_in_folder;
+pub(crate) use machine::{Compiled, code, take_lir};
 pub(crate) use packed::Packed;
 pub(crate) use stored::StoredTrail;
 pub(crate) use walk::{Passage, Passed, Through, Walk, first_unready};
@@ -47,7 +48,7 @@ use crate::config::PackageName;
 use crate::database::{Db, Lane};
 use crate::report::{Home, Scc, Step, StepKind};
 use crate::timing::{Span, Work};
-use crate::why::{Obtained, Slot, Why};
+use crate::why::{Obtained, Why};
 
 /// A unit's IR at one point on its way.
 #[salsa::tracked]
@@ -187,168 +188,4 @@ pub(crate) fn entry_symbol() -> Symbol {
 
 pub(crate) fn is_entry(db: &dyn Db, unit: Unit) -> bool {
     unit.symbol(db).path.as_str() == chiba_ir::bir::Function::ENTRY
-}
-
-/// Where a unit's way through the hooks ended, and what happened along it.
-#[derive(PartialEq, Eq, salsa::SalsaValue)]
-pub(crate) struct Lowered<'db> {
-    pub end: Result<Version<'db>, Exit>,
-    pub trail: Trail,
-    /// Equal if its home, all its versions and its plugins' replies are. It covers artifacts only where there is a cache.
-    pub course: Digest,
-    /// What it needs of other units besides the callees of its last IR and of its artifacts.
-    also_needs: Vec<Symbol>,
-    /// Its last IR, or else the last that a plugin was offered.
-    last: Option<Version<'db>>,
-}
-
-impl<'db> Lowered<'db> {
-    /// The symbols of other units that it needs.
-    pub fn demands(&self, db: &'db dyn Db) -> impl Iterator<Item = &Symbol> {
-        self.end
-            .iter()
-            .flat_map(|&version| &uses(db, version).callees)
-            .chain(&self.also_needs)
-            .chain(self.artifact_calls(|_| true))
-    }
-
-    /// Those that machine code calls. What other artifacts call is their plugin's concern.
-    pub fn native_calls(&self, db: &'db dyn Db) -> impl Iterator<Item = &Symbol> {
-        let of_objects = self.artifact_calls(|taken| taken.object.is_some());
-        self.end.iter().flat_map(|&version| &uses(db, version).callees).chain(&self.also_needs).chain(of_objects)
-    }
-
-    /// The statics that it reads. A take-over is taken to read what it was given.
-    pub fn statics(&self, db: &'db dyn Db) -> &'db [Path] {
-        self.last.map_or(&[], |version| &uses(db, version).statics)
-    }
-
-    fn artifact_calls(&self, counts: fn(&TakenOver) -> bool) -> impl Iterator<Item = &Symbol> {
-        self.trail.take_overs.iter().filter(move |taken| counts(taken)).flat_map(|taken| &taken.calls)
-    }
-}
-
-#[salsa::tracked]
-pub(crate) fn lowered(db: &dyn Db, unit: Unit) -> Lowered<'_> {
-    lower_within(db, unit, None)
-}
-
-/// Takes a unit as far through both hooks as `passed` lets it.
-pub(crate) fn lower_within<'db>(db: &'db dyn Db, unit: Unit, passed: Option<&Passed>) -> Lowered<'db> {
-    let mut walk = Walk::new(db, unit).within(passed);
-    let end = walk.bir_after(Through::All);
-    walk.course.add(&(unit.symbol(db), home_of(db, unit)));
-    let mut also_needs = Vec::new();
-    match &end {
-        Err(Exit::MemberOf(leader)) => also_needs.push(leader.clone()),
-        Err(Exit::Waiting(waiting)) => also_needs.extend(callees_of(&waiting.1.ir.unpack())),
-        Err(Exit::Blocked(needs)) => also_needs.extend_from_slice(needs),
-        _ => {}
-    }
-    // Any code may call these, in ways that its BIR does not show.
-    if is_entry(db, unit) {
-        also_needs.extend(Helper::ALL.iter().map(|helper| helper.symbol()));
-    }
-    Lowered {
-        last: end.clone().ok().or(walk.offered),
-        end,
-        trail: walk.trail,
-        course: walk.course.digest(),
-        also_needs,
-    }
-}
-
-fn callees_of(ir: &Ir) -> Vec<Symbol> {
-    match ir {
-        Ir::Cir(unit) => unit.callees(),
-        Ir::Bir(unit) => unit.callees(),
-    }
-}
-
-#[derive(PartialEq, Eq)]
-struct Uses {
-    callees: Box<[Symbol]>,
-    statics: Box<[Path]>,
-}
-
-#[salsa::tracked]
-fn uses<'db>(db: &'db dyn Db, version: Version<'db>) -> Uses {
-    let (ir, mut statics) = (version.ir(db).unpack(), Vec::new());
-    match &ir {
-        Ir::Cir(unit) => unit.walk(&mut |expr| {
-            if let ExprKind::Static(path) = &expr.kind {
-                statics.push(path.clone());
-            }
-        }),
-        Ir::Bir(unit) => {
-            let read = |op: &Op| if let Op::GlobalGet(path) = op { Some(path.clone()) } else { None };
-            statics.extend(unit.insts().filter_map(|inst| read(&inst.op)));
-        }
-    }
-    Uses { callees: callees_of(&ir).into(), statics: statics.into() }
-}
-
-/// The BIR that machine code is made from. In a release build it holds all that was inlined.
-fn final_bir<'db>(db: &'db dyn Db, version: Version<'db>) -> &'db Packed {
-    match db.shared().options.opt_level(db) {
-        OptLevel::None => version.ir(db),
-        OptLevel::Speed => release::optimised(db, version),
-    }
-}
-
-fn to_lir<'db>(db: &'db dyn Db, version: Version<'db>) -> chiba_lir::Unit {
-    let lower = || {
-        let Ir::Bir(source) = final_bir(db, version).unpack() else { unreachable!("LIR is made from BIR") };
-        chiba_lower::to_lir(&source, db.shared().options.heap(db))
-    };
-    UnitStep::Lir.of(|| version.scc(db), lower)
-}
-
-/// LIR is large, quick to make and seldom wanted twice, so its first reader takes it away.
-#[salsa::tracked(no_eq)]
-fn lir<'db>(db: &'db dyn Db, version: Version<'db>) -> Mutex<Option<chiba_lir::Unit>> {
-    let _span = begin(db, version.scc(db), StepKind::Lir, causes::of_lir(db, version, Obtained::Ran));
-    Mutex::new(Some(to_lir(db, version)))
-}
-
-pub(crate) fn take_lir<'db>(db: &'db dyn Db, version: Version<'db>) -> chiba_lir::Unit {
-    let made = lir(db, version).lock().ok().and_then(|mut unit| unit.take());
-    made.unwrap_or_else(|| to_lir(db, version))
-}
-
-#[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Compiled {
-    pub code: Arc<Code>,
-    /// Where the cache has it, if there is one.
-    pub key: Option<Key>,
-}
-
-impl Compiled {
-    pub fn recall(db: &dyn Db, key: Key) -> Option<Self> {
-        Some(Self { code: key.recall(db)?, key: Some(key) })
-    }
-}
-
-pub(crate) fn code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Compiled, Arc<Fault>> {
-    let compiled = UnitStep::Code.of(|| version.scc(db), || machine_code(db, version).clone());
-    causes::note_use(db, version, None, |_| Slot::Lir);
-    compiled
-}
-
-#[salsa::tracked]
-fn machine_code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Compiled, Arc<Fault>> {
-    let level = db.shared().options.opt_level(db);
-    let key = Key::of(db, Kind::Code, || (final_bir(db, version).digest(), level, db.shared().options.heap(db)));
-    if let Some(recalled) = key.and_then(|key| Compiled::recall(db, key)) {
-        causes::of_lir(db, version, Obtained::Recalled);
-        return Ok(recalled);
-    }
-    let unit = take_lir(db, version);
-    let _span = begin(db, version.scc(db), StepKind::Code, causes::of_code(db, version));
-    let too_large = |error: chiba_native::CodegenError| {
-        Arc::new(Fault::TooLarge { function: version.unit(db).symbol(db).clone(), message: error.to_string() })
-    };
-    let code = Arc::new(chiba_native::compile(&unit, level).map_err(too_large)?);
-    key.into_iter().for_each(|key| key.remember(db, &code));
-    Ok(Compiled { code, key })
 }

@@ -12,6 +12,9 @@ use crate::config::{ChainEntry, Config};
 /// The one that now comes first, and the other.
 type Swap = [Arc<str>; 2];
 
+/// A package, or `None` for the root.
+type Owner = Option<Arc<str>>;
+
 #[derive(Default)]
 pub(super) struct Settings {
     outline: Outline,
@@ -24,9 +27,8 @@ pub(super) struct Settings {
 #[derive(Default)]
 struct Outline {
     digests: Vec<(Setting, Digest)>,
-    /// By package, and without one for the root.
-    features: BTreeMap<Option<Arc<str>>, Vec<String>>,
-    chains: BTreeMap<(Option<Arc<str>>, Hook), Vec<Arc<str>>>,
+    features: BTreeMap<Owner, Vec<String>>,
+    chains: BTreeMap<(Owner, Hook), Vec<Arc<str>>>,
 }
 
 impl Outline {
