@@ -134,3 +134,11 @@ fn a_huge_frame_without_calls_traps_on_overflow() {
     shell.args(["-c", "ulimit -s 128 && exec \"$0\""]).arg(sandbox.path(EXECUTABLE)).env_clear();
     assert_has(&Ran::expect(shell.output().unwrap(), 101).stderr, &["stack overflow", "main.leaf"]);
 }
+
+#[test]
+fn ir_text_may_hold_a_deep_type_but_not_an_unknown_one() {
+    let text = |core| format!("fn main.f(%0: {}): i64 = 1i64", nested("std.Option[", core, "]", 1500));
+    let sandbox = Sandbox::new(&[("deep.cir", &text("i64")), ("wrong.cir", &text("std.Nothing"))]);
+    assert_has(&sandbox.chiba("emit bir deep.cir", 0).stdout, &["main.f"]);
+    assert_has(&sandbox.chiba("emit bir wrong.cir", 1).stderr, &["there is no type `std.Nothing`"]);
+}

@@ -8,6 +8,8 @@ use chiba_sema::{Plan, Role, Unit, UnitDeclarations};
 use super::stand_ins::{StandIns, is_in_prelude};
 use crate::database::{Db, unit_of};
 
+const DYN: &str = "std.dyn";
+
 /// Answers from outside any query.
 #[derive(Clone, Copy)]
 pub(super) struct Sources<'db>(pub &'db dyn Db);
@@ -132,7 +134,9 @@ impl Declarations for Prelude<'_> {
     }
 
     fn layout(&self, ty: &NamedType) -> Option<Arc<Layout>> {
-        let (stand_ins, args) = is_in_prelude(&ty.path).then(|| StandIns::hide(&ty.args))?;
+        // Only a `dyn` looks into its argument. For the others, each level of a deep type would copy all below it.
+        let hide = if ty.path.as_str() == DYN { StandIns::hide } else { StandIns::hide_all };
+        let (stand_ins, args) = is_in_prelude(&ty.path).then(|| hide(&ty.args))?;
         let mut layout = self.0.layout(&NamedType::new(ty.path.clone(), args))?;
         stand_ins.restore_layout(Arc::make_mut(&mut layout));
         Some(layout)

@@ -30,6 +30,13 @@ impl StandIns {
         (this, types)
     }
 
+    /// Gives a stand-in for each of `types` as a whole.
+    pub fn hide_all(types: &[Type]) -> (Self, Vec<Type>) {
+        let mut this = Self::default();
+        let types = types.iter().map(|ty| this.stand_in(ty)).collect();
+        (this, types)
+    }
+
     fn stand_in(&mut self, hidden: &Type) -> Type {
         if let Some((known, _)) = self.0.iter().find(|(_, other)| other == hidden) {
             return known.clone();
