@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use chiba_cache::Store;
+use chiba_sema::Db as _;
 
 use crate::bug::{self, Site};
 use crate::cancel::{Cancelled, Canceller};
@@ -18,7 +19,7 @@ use crate::report::{ArtifactChange, Diagnostic, Goal, Layer, Linked, Observer, P
 use crate::timing::Work;
 use crate::view::View;
 
-/// Passes recurse over deep trees, and salsa over long chains of queries. Pages that are not touched cost nothing.
+/// Passes recurse over deep trees, and salsa over chains of queries; see [`chiba_sema::Stack`] for the longest.
 const WORKER_STACK_BYTES: usize = 512 << 20;
 
 pub struct Session {
@@ -184,7 +185,8 @@ impl Session {
 
     fn in_pool<R: Send>(&mut self, work: impl FnOnce(&mut State) -> R + Send) -> R {
         let state = &mut self.state;
-        self.pool.install(move || bug::portable(|| work(state)))
+        let room = state.db.world().stack.room();
+        self.pool.install(move || room.run(|| bug::portable(|| work(state))))
     }
 
     fn in_pool_for<R: Send>(&mut self, purpose: Work, work: impl FnOnce(&mut State) -> R + Send) -> R {

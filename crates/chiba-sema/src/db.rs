@@ -9,6 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::conditions::Conditions;
 use crate::reads::{Owner, Reads, Subject};
+use crate::stack::Stack;
 use crate::stamps::{Concerned, Keys};
 
 #[salsa::db]
@@ -77,13 +78,10 @@ pub struct World {
     pub settings: Settings,
     pub(crate) buckets: Vec<Bucket>,
     pub(crate) reads: Reads,
+    pub stack: Stack,
 }
 
 impl World {
-    pub(crate) fn namespace_names<'db>(&'db self, db: &'db dyn Db) -> impl Iterator<Item = &'db Name> {
-        self.buckets.iter().flat_map(move |bucket| bucket.namespaces(db)).map(|(name, _)| name)
-    }
-
     const BUCKETS: usize = 1024;
 
     pub fn new(db: &dyn salsa::Database) -> Self {
@@ -91,6 +89,7 @@ impl World {
             settings: Settings::new(db, Vec::new()),
             buckets: (0..Self::BUCKETS).map(|_| Bucket::new(db, Vec::new())).collect(),
             reads: Reads::default(),
+            stack: Stack::default(),
         }
     }
 
@@ -100,6 +99,10 @@ impl World {
 
     pub(crate) fn namespace(&self, db: &dyn Db, name: &str) -> Option<Namespace> {
         self.bucket(name).namespaces(db).iter().find(|(known, _)| known == name).map(|(_, namespace)| *namespace)
+    }
+
+    pub(crate) fn namespace_names<'db>(&'db self, db: &'db dyn Db) -> impl Iterator<Item = &'db Name> {
+        self.buckets.iter().flat_map(move |bucket| bucket.namespaces(db)).map(|(name, _)| name)
     }
 
     pub fn buckets(&self) -> &[Bucket] {

@@ -15,6 +15,7 @@ use crate::implied;
 use crate::infer::{infer_group, inference, scheme};
 use crate::items::{Class, Entry, Item, ItemId, collected, contents};
 use crate::names::{Global, resolution, scope};
+use crate::stack::Link;
 use crate::ty::Ty;
 
 /// The other namespaces whose items or methods this one can use directly, sorted.
@@ -116,6 +117,7 @@ fn reachable(uses: &[Vec<usize>], mut unvisited: Vec<usize>) -> FxHashSet<usize>
 fn groups(db: &dyn Db, leader: Namespace) -> Groups<'_> {
     let mut entries = definitions(db, leader);
     entries.retain(|entry| !signature(db, entry.item).is_complete());
+    db.world().stack.set_links(leader, Link::Signature, entries.len());
     let by_id: FxHashMap<&ItemId, usize> = entries.iter().map(|entry| &entry.declared.id).zip(0..).collect();
     // Which method a call means is known only after inference, so it may be any of that name. One node for each
     // name keeps the edges linear.
@@ -180,7 +182,8 @@ pub(crate) fn may_await<'db>(db: &'db dyn Db, item: Item<'db>, method: Item<'db>
 /// Infers the groups that the namespace leads, callees first, so that a long chain of them needs no deep stack.
 pub fn infer_bottom_up(db: &dyn Db, namespace: Namespace) {
     if leader(db, namespace) == namespace {
-        groups(db, namespace).bottom_up.iter().for_each(|&group| _ = infer_group(db, group));
+        let groups = &groups(db, namespace).bottom_up;
+        db.world().stack.room().run(|| groups.iter().for_each(|&group| _ = infer_group(db, group)));
     }
 }
 
@@ -211,13 +214,15 @@ fn sccs(db: &dyn Db, leader: Namespace) -> FxHashMap<ItemId, Arc<Scc>> {
     for (index, entry) in entries.iter().enumerate() {
         edges.extend(references(db, entry.item).iter().filter_map(|id| Some((index, *by_id.get(id)?))));
     }
-    let mut by_member = FxHashMap::default();
+    let (mut by_member, mut generic) = (FxHashMap::default(), 0);
     for component in components(entries.len(), edges) {
         let members = component.iter().map(|&index| entries[index].declared.id.clone()).collect();
         let has_generics = component.iter().any(|&index| !scheme(db, entries[index].item).generics.is_empty());
+        generic += usize::from(has_generics);
         let scc = Arc::new(Scc { members, has_generics });
         by_member.extend(scc.members.iter().map(|id| (id.clone(), scc.clone())));
     }
+    db.world().stack.set_links(leader, Link::Obligations, generic);
     by_member
 }
 

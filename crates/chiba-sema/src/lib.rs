@@ -44,6 +44,7 @@ pub use graph::{components, find_sccs, infer_bottom_up, namespace_edges};
 pub use items::{Item, ItemId, definitions_in, extent_of, is_from_prelude, items_of, locate, place_of};
 pub use reach::marks_within_reach;
 pub use reads::{Owner, Reader, Subject};
+pub use stack::{Room, Stack};
 pub use stamps::{Concerned, Keys, Stamp, declared_stamp, inferred_stamp};
 pub use summaries::{EntryCandidate, StaticInfo, Summary, summary};
 

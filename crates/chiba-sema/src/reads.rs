@@ -17,7 +17,6 @@ use crate::declared::{self, MethodTable, Signature, TypeDef};
 use crate::infer::{self, Scheme};
 use crate::items::{self, Class, Contents, Entry, Item, ItemId, Outline};
 use crate::names::{self, Scope};
-use crate::stack::with_room;
 use crate::stamps::Keys;
 
 pub(crate) type Reads = DashMap<Subject, FxHashMap<Owner, Keys>, FxBuildHasher>;
@@ -221,13 +220,13 @@ impl<'db> Reader<'db> {
 
     pub(crate) fn scheme(&self, item: Item<'db>) -> &'db Scheme {
         self.record_for(item, Subject::Inferred);
-        with_room(|| infer::scheme(self.db, item))
+        self.db.world().stack.room().run(|| infer::scheme(self.db, item))
     }
 
     /// The obligations of a generic definition.
     pub(crate) fn obligations(&self, item: Item<'db>) -> &'db [Obligation] {
         self.record_for(item, Subject::Inferred);
-        with_room(|| checks::obligations(self.db, item))
+        self.db.world().stack.room().run(|| checks::obligations(self.db, item))
     }
 
     /// Allows any query on the item, its body's too.

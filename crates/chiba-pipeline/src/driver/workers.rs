@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use chiba_sema::{Item, Namespace, SourceFile, Unit};
 
 use crate::bug::{self, Payload, Site};
+use chiba_sema::Db as _;
+
 use crate::database::{Database, Db};
 use crate::report::Phase;
 
@@ -68,9 +70,9 @@ pub(crate) fn map_to_end<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&Database, &T) -> R + Sync,
 ) -> Vec<R> {
-    let workers = rayon::current_num_threads().min(items.len());
+    let (workers, room) = (rayon::current_num_threads().min(items.len()), db.world().stack.room());
     if workers <= 1 {
-        return items.iter().map(|item| work(db, item)).collect();
+        return room.run(|| items.iter().map(|item| work(db, item)).collect());
     }
     // Neighbours share what they read, and two workers on neighbours would wait for each other.
     let batch = (items.len() / (workers * 32)).clamp(1, 64);
@@ -86,7 +88,7 @@ pub(crate) fn map_to_end<T: Sync, R: Send>(
         done
     };
     let attempt = |db: &Database| {
-        let drained = catch_unwind(AssertUnwindSafe(|| bug::portable(|| drain(db))));
+        let drained = catch_unwind(AssertUnwindSafe(|| room.run(|| bug::portable(|| drain(db)))));
         drained.inspect_err(|_| next.store(items.len(), Ordering::Relaxed))
     };
     let mut ends: Vec<Result<Batches<R>, Payload>> = (0..workers).map(|_| Ok(Vec::new())).collect();

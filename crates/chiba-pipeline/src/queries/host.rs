@@ -167,7 +167,8 @@ impl Host for QueryHost<'_> {
             return Callee::Unavailable;
         }
         let ask = || {
-            callee(self.db, CalleeProbe::new(self.db, self.unit, self.runner.name.clone(), function.clone())).clone()
+            let probe = CalleeProbe::new(self.db, self.unit, self.runner.name.clone(), function.clone());
+            self.db.world().stack.room().run(|| callee(self.db, probe).clone())
         };
         self.answer(ask, |answer| Exchange::Callee(function.clone(), answer))
     }

@@ -268,7 +268,8 @@ impl Checker<'_, '_> {
     /// Whether the type is an unknown that callers decide.
     pub(super) fn is_in_signature(&self, ty: &Ty) -> bool {
         let Ty::Var(var) = self.table.shallow(ty) else { return false };
-        self.input_unknowns(&self.table).contains(var)
+        // Most are in a parameter's own type, which saves a walk over all requests.
+        self.parameter_unknowns(&self.table).contains(var) || self.input_unknowns(&self.table).contains(var)
     }
 
     fn give_up(&mut self, task: &Task, subject: &Ty) {

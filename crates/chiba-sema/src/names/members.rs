@@ -7,7 +7,6 @@ use super::imports::{constructor_of, find_data_type, find_namespace};
 use crate::checks::is_ordering;
 use crate::items::{Class, Constructor, Declared};
 use crate::reads::Reader;
-use crate::stack::with_room;
 use crate::ty::Head;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -110,7 +109,7 @@ fn search(
             found.extend(ty.and_then(|ty| constructor_of(ty, name)));
             continue;
         };
-        for binding in with_room(|| search(reader, &parent, name, searched)) {
+        for binding in reader.db.world().stack.room().run(|| search(reader, &parent, name, searched)) {
             // A re-exported type brings its constructors, and a function its string prefixes.
             let is_brought = matches!(&binding,
                 Binding::Constructor(Constructor { ty: id, .. }) | Binding::Item(Declared { id, .. })
