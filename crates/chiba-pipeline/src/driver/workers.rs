@@ -3,11 +3,9 @@
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use chiba_sema::{Item, Namespace, SourceFile, Unit};
+use chiba_sema::{Db as _, Item, Namespace, SourceFile, Unit};
 
 use crate::bug::{self, Payload, Site};
-use chiba_sema::Db as _;
-
 use crate::database::{Database, Db};
 use crate::report::Phase;
 

@@ -1,95 +1,21 @@
 //! Binds the names of a body: locals, loops, and the types that are written in it.
 
-use std::hash::{Hash, Hasher};
-
-use chiba_digest::InOrder;
-use chiba_syntax::surface::{Body, Expr, ExprId, Ident, Integrity, Name, Pat, PatId, Site, Statement, TypeExpr};
+use chiba_syntax::surface::{Body, Expr, ExprId, Ident, Integrity, Name, Pat, PatId, Statement, TypeExpr};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::imports::Imported;
-use super::{Binding, Lookup, Scope, TypeReader, Want, scope};
+use super::{Binding, Global, Lookup, Res, Resolution, Scope, TypeReader, Want, scope};
 use crate::checks::attributes::{self, Position};
 use crate::checks::is_ordering;
 use crate::db::Db;
 use crate::declared::{Signature, signature};
 use crate::diagnostic::{Code, Diagnostic, Health, Problems};
-use crate::items::{Constructor, Item, ItemId};
+use crate::items::Item;
 use crate::operators::Operator;
 use crate::reads::Reader;
-use crate::ty::Ty;
 
 /// After this many unknown names, a body's locals are no longer searched for what was meant.
 const MOST_HELPED: usize = 100;
-
-/// What an expression refers to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Res {
-    /// Nothing, or something that only its operand's type can tell.
-    None,
-    /// A name that could not be resolved.
-    Error,
-    Local(PatId),
-    /// An index into [`Resolution::globals`].
-    Global(u32),
-    /// The loop of a `break` or `continue`.
-    Loop(ExprId),
-    /// The `reset` of a `shift`.
-    Delimiter(ExprId),
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Global {
-    Function(ItemId),
-    Static(ItemId),
-    Constructor(Constructor),
-    Type(Ty),
-    /// The brackets of `f[T]`.
-    TypeArgs(Vec<Ty>),
-}
-
-#[derive(Debug, Default, PartialEq, Eq)]
-pub(crate) struct Resolution {
-    exprs: Vec<Res>,
-    pub globals: Vec<Global>,
-    /// For a pattern that names a constructor or a type. An unresolved one has `Global::Type(Ty::Error)`.
-    pub patterns: FxHashMap<PatId, Global>,
-    pub types: FxHashMap<Site, Ty>,
-    pub loops_with_breaks: FxHashSet<ExprId>,
-    pub resets_with_shifts: FxHashSet<ExprId>,
-    /// Every name after a dot that may be a method.
-    pub member_names: FxHashSet<Name>,
-    /// The namespaces that the body's own `use` statements import from.
-    pub method_sources: Vec<Name>,
-    pub problems: Problems,
-}
-
-impl Hash for Resolution {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let Self {
-            exprs,
-            globals,
-            patterns,
-            types,
-            loops_with_breaks,
-            resets_with_shifts,
-            member_names,
-            method_sources,
-            problems,
-        } = self;
-        (exprs, globals, InOrder(patterns), InOrder(types), InOrder(loops_with_breaks)).hash(state);
-        (InOrder(resets_with_shifts), InOrder(member_names), method_sources, problems).hash(state);
-    }
-}
-
-impl Resolution {
-    pub fn of(&self, expr: ExprId) -> Res {
-        self.exprs[expr.0 as usize]
-    }
-
-    pub fn global(&self, expr: ExprId) -> Option<&Global> {
-        if let Res::Global(index) = self.of(expr) { Some(&self.globals[index as usize]) } else { None }
-    }
-}
 
 #[salsa::tracked]
 pub(crate) fn resolution<'db>(db: &'db dyn Db, item: Item<'db>) -> Resolution {

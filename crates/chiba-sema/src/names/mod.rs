@@ -5,6 +5,7 @@ mod bounds;
 mod delimiters;
 mod imports;
 mod lookup;
+mod meanings;
 mod members;
 mod missing;
 mod packages;
@@ -18,10 +19,11 @@ mod types;
 
 use chiba_syntax::surface::Ident;
 
-pub(crate) use body::{Global, Res, Resolution, resolution, resolve};
+pub(crate) use body::{resolution, resolve};
 pub(crate) use bounds::Bounds;
 pub(crate) use imports::{Imported, Scope, constructor_of, find_data_type, find_namespace, scope};
 pub(crate) use lookup::Lookup;
+pub(crate) use meanings::{Global, Res, Resolution};
 pub(crate) use members::{Binding, Want, members};
 pub(crate) use packages::may_use;
 pub(crate) use spelling::spell_constructor;

@@ -43,9 +43,9 @@ use chiba_pipeline::{
 use chiba_plugin::{Build, Hook, Plugin};
 
 use crate::args::Target;
-use crate::problem;
 use crate::report::{Palette, Renderer};
 use crate::snapshot::text::render;
+use crate::{problem, stack};
 use chain::Chain;
 
 const PACKAGE: &str = "app";
@@ -149,7 +149,8 @@ impl Snapshot {
     /// The text is for people, and follows the compiler's lowering from one version to the next.
     #[must_use]
     pub fn text(&self) -> String {
-        self.records().unwrap_or_else(|diagnostics| {
+        let records = stack::on_deep_stack(|| self.records()).unwrap_or_else(|problem| Err(vec![*problem]));
+        records.unwrap_or_else(|diagnostics| {
             let mut text = String::new();
             Renderer::new(Palette::Plain, None).render_all(&diagnostics, |one| text += one);
             text
