@@ -46,10 +46,16 @@ pub(super) fn emit(
         units.iter().for_each(|unit| lowering.report(unit, StepKind::Bir));
     }
     if layer == Layer::Lir {
-        return Ok(Vec::from_iter(units.iter().map(|unit| lowering.lir_text(unit))).join("\n"));
+        return Ok(Vec::from_iter(units.iter().map(|unit| lowering.lir(unit).to_string())).join("\n"));
     }
     let appendix = appendix::write(&units, &at_layer(context)?, contents.library.clone(), contents, contents.prelude);
     Ok(Vec::from_iter(units.iter().map(text_of)).join("\n") + &appendix)
+}
+
+pub(super) fn lir(input: &IrText, contents: &Contents<'_>) -> Result<Vec<chiba_lir::Unit>, Vec<Diagnostic>> {
+    let lowering = Lowering { contents, templates: RefCell::default() };
+    let lower = |index: usize| lowering.bir(&contents.units[index]).map(|unit| lowering.lir(&Ir::Bir(unit)));
+    contents.own().into_iter().map(lower).collect::<Result<_, _>>().map_err(|fault| too_large(input, &fault))
 }
 
 fn units_holding(def: &str, input: &IrText, contents: &Contents<'_>) -> Result<Vec<usize>, Vec<Diagnostic>> {
@@ -89,7 +95,7 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn lir_text(&self, unit: &Ir) -> String {
+    fn lir(&self, unit: &Ir) -> chiba_lir::Unit {
         let Ir::Bir(source) = unit else { unreachable!("LIR is made from BIR") };
         let db = self.contents.prelude.0.0;
         let options = db.shared().options;
@@ -97,8 +103,7 @@ impl Lowering<'_, '_> {
         let scc = || unit.members().into();
         let optimise = || UnitStep::Optimise.of(scc, || chiba_optimise::optimise(source, self));
         let optimised = (options.opt_level(db) == OptLevel::Speed).then(optimise);
-        UnitStep::Lir
-            .of(scc, || chiba_lower::to_lir(optimised.as_ref().unwrap_or(source), options.heap(db)).to_string())
+        UnitStep::Lir.of(scc, || chiba_lower::to_lir(optimised.as_ref().unwrap_or(source), options.heap(db)))
     }
 
     fn report(&self, unit: &Ir, kind: StepKind) {

@@ -109,6 +109,11 @@ impl Session {
         self.with_contents(input, |contents| lower::emit(input, contents, layer, def))
     }
 
+    /// The LIR of each unit of `input`. Their joined text cannot be read back as units.
+    pub fn lir_of_text(&mut self, input: &IrText) -> Result<Vec<chiba_lir::Unit>, Vec<Diagnostic>> {
+        self.with_contents(input, |contents| lower::lir(input, contents))
+    }
+
     /// Offers the units of `input` to a plugin. The session's files are there for the texts that it compiles.
     pub fn replay_text(&mut self, input: &IrText, plugin: &ChainEntry) -> Result<Replayed, Vec<Diagnostic>> {
         self.with_contents(input, |contents| Ok(replay::replay(contents, plugin)))

@@ -1,0 +1,3 @@
+#![no_main]
+
+chiba_fuzz::fuzz_text!(chiba_fuzz::PROTOCOL);
