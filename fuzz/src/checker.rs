@@ -7,7 +7,7 @@ use chiba_plugin_gpu::GpuKernel;
 use chiba_plugin_rewrite::{ConstFold, SimplifyCfg};
 
 use crate::sessions::{self, FILE, Lasting, enabled, judge};
-use crate::{Seeds, Verdict, samples};
+use crate::{Seeds, Verdict, samples, wasm};
 
 static WITH_PLUGINS: Lasting = Lasting::new(|| Config {
     before_bir: vec![enabled(ConstFold), enabled(GpuKernel)],
@@ -44,7 +44,8 @@ fn link_module(session: &mut Session) -> Verdict {
     if let Err(diagnostic) = session.link(&out) {
         return judge(&[*diagnostic]);
     }
-    wasmparser::validate(&fs::read(out).unwrap()).map(|_| Verdict::Accepted).expect("the module is not valid")
+    wasm::validate(&fs::read(out).unwrap());
+    Verdict::Accepted
 }
 
 /// Each paragraph is a seed too, since short inputs are quick.

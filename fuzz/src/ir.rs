@@ -1,7 +1,6 @@
 //! CIR and BIR that pass the verifier go through the plugins and every later stage, and stay valid.
 
 use std::fmt::Debug;
-use std::sync::LazyLock;
 
 use chiba_ir::{bir, cir};
 use chiba_pipeline::{ChainEntry, Config, Diagnostic, Goal, IrText, Layer};
@@ -9,9 +8,9 @@ use chiba_plugin::wire::{IrFormat, Offered};
 use chiba_plugin::{Context, ErrorKind, Hook, Metadata, Outcome, Plugin};
 use chiba_plugin_gpu::GpuKernel;
 use chiba_plugin_rewrite::{ConstFold, SimplifyCfg};
-use chiba_plugin_wasm::Wasm;
 
 use crate::sessions::{self, FILE, Lasting, enabled, judge};
+use crate::wasm::ValidWasm;
 use crate::{Seeds, Verdict, lir, samples};
 
 static DEV: Lasting = Lasting::new(Config::default);
@@ -53,7 +52,6 @@ fn lower_cir(text: &str) -> Lowered<()> {
 }
 
 fn lower_bir(text: &str) -> Lowered<()> {
-    static WASM_PLUGIN: LazyLock<ChainEntry> = LazyLock::new(|| enabled(Wasm::default()));
     let input = parse(text, Hook::BeforeLir)?;
     for (session, level) in [&DEV, &RELEASE].into_iter().zip(lir::LEVELS) {
         for unit in session.with(|session| session.lir_of_text(&input))? {
@@ -62,7 +60,7 @@ fn lower_bir(text: &str) -> Lowered<()> {
     }
     rewrite(&input, &enabled(RoundTrip))?;
     rewrite(&input, &enabled(SimplifyCfg))?;
-    take_over(&input, &WASM_PLUGIN)
+    take_over(&input, &enabled(ValidWasm))
 }
 
 /// The plugin must not fail, and the session verifies its rewrites.

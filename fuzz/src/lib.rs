@@ -11,6 +11,7 @@ mod protocol;
 mod samples;
 mod sessions;
 mod splice;
+mod wasm;
 
 pub use corpus::seed_if_asked;
 pub use splice::splice;
