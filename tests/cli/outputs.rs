@@ -65,3 +65,11 @@ fn the_executable_depends_on_neither_the_folder_nor_the_jobs() {
     });
     assert!(executables.iter().all(|bytes| *bytes == executables[0]));
 }
+
+#[test]
+fn out_for_a_library_warns_that_nothing_is_written() {
+    let sandbox = Sandbox::package("def f(): i64 = 1\n");
+    let warning = &sandbox.json("build --out app", 0)[0];
+    assert_eq!([&warning["severity"], &warning["code"]], ["warning", "no-entry"]);
+    assert!(!sandbox.path("app").exists());
+}

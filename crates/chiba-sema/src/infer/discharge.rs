@@ -4,7 +4,7 @@ use chiba_syntax::surface::{Ident, Name, Site, Visibility};
 
 use super::Checker;
 use super::deferred::Stuck;
-use super::member::Found;
+use super::precedence::Found;
 use super::requests::Request;
 use crate::checks::Need;
 use crate::diagnostic::{Code, Diagnostic};
@@ -149,7 +149,7 @@ impl Checker<'_, '_> {
     }
 
     fn meet_method(&mut self, request: &Request, subject: &Ty, name: &Ident) -> Result<(), Stuck> {
-        if let Found::One(method) = self.find_method(subject, &name.name)
+        if let (Found::One(method), _) = self.choose_method(subject, &name.name)
             && !self.may_await(method)
         {
             let message = format!("the type of `{}` is needed here, but may depend on this definition", method.key());

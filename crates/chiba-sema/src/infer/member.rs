@@ -1,9 +1,9 @@
 //! Fields and methods.
 
-use chiba_ir::Path;
 use chiba_syntax::surface::{ExprId, Ident, Integrity, Name, Visibility};
 
 use super::deferred::Stuck;
+use super::precedence::Found;
 use super::value::Instance;
 use super::{Checker, TO_STRING};
 use crate::checks::Need;
@@ -12,48 +12,6 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::items::ItemId;
 use crate::reads::Reader;
 use crate::ty::{Head, Ty};
-
-/// What a search for a method found.
-pub(super) enum Found<'db> {
-    None,
-    One(&'db ItemId),
-    Private(&'db ItemId),
-    /// Which one fits depends on type arguments that are unknown.
-    Undecided,
-    /// Two imported namespaces have one.
-    Clash(&'db ItemId, &'db ItemId),
-}
-
-/// A view's method is taken over its owner's only if it is stronger.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Strength {
-    Absent,
-    Private,
-    Prelude,
-    Program,
-}
-
-impl Found<'_> {
-    fn strength(&self) -> Strength {
-        match self {
-            Self::None => Strength::Absent,
-            Self::Private(_) => Strength::Private,
-            Self::One(method) if method.is_prelude() => Strength::Prelude,
-            Self::One(_) | Self::Undecided | Self::Clash(..) => Strength::Program,
-        }
-    }
-}
-
-/// The namespaces whose methods on `head` are visible, by precedence. The prelude comes last, so that a method which
-/// it gains hides none of a program's.
-pub(crate) fn method_namespaces<'a>(
-    own: &'a str,
-    head: &'a Head,
-    imported: impl Iterator<Item = &'a str>,
-) -> impl Iterator<Item = &'a str> {
-    let others = [head.home()].into_iter().chain(imported).filter(|namespace| *namespace != Path::PRELUDE);
-    [own].into_iter().chain(others).chain((head.home() == Path::PRELUDE).then_some(Path::PRELUDE))
-}
 
 /// The type of a field, and whether other namespaces may use it.
 pub(crate) fn field_of(reader: &Reader<'_>, ty: &Ty, name: &str) -> Option<(Ty, Visibility)> {
@@ -149,52 +107,9 @@ impl<'db> Checker<'_, 'db> {
         self.fail(diagnostic)
     }
 
-    fn method_namespaces<'a>(&'a self, head: &'a Head) -> impl Iterator<Item = &'a str> {
-        let imported = self.scope.method_sources().chain(&self.resolution.method_sources).map(Name::as_str);
-        method_namespaces(self.namespace(), head, imported)
-    }
-
-    pub(super) fn find_method(&self, ty: &Ty, name: &str) -> Found<'db> {
-        let Some(head) = ty.head() else { return Found::None };
-        let mut found = Found::None;
-        for namespace in self.method_namespaces(&head) {
-            if namespace == Path::PRELUDE && matches!(found, Found::One(_)) {
-                break;
-            }
-            let candidates = self.reader.methods(namespace).map_or(&[][..], |table| table.get(&head, name));
-            if candidates.is_empty() {
-                continue;
-            }
-            let resolved = self.table.resolve(ty);
-            let mut fitting = candidates.iter().filter(|method| method.receiver.overlaps(&resolved));
-            let Some(method) = fitting.next() else { continue };
-            if fitting.next().is_some()
-                && self.table.unknowns(ty).into_iter().any(|var| self.table.is_undecided(&Ty::Var(var)))
-            {
-                return Found::Undecided;
-            }
-            let is_private = method.visibility == Visibility::Private && namespace != self.namespace();
-            found = match found {
-                Found::None if is_private => Found::Private(&method.id),
-                found if is_private => found,
-                _ if [self.namespace(), head.home()].contains(&namespace) => return Found::One(&method.id),
-                Found::One(other) if *other != method.id => return Found::Clash(other, &method.id),
-                _ => Found::One(&method.id),
-            };
-        }
-        found
-    }
-
-    /// Finds a method of the type, or else of its view, and gives the type that has it. `None` follows an error.
+    /// Gives the chosen method and the type that has it. `None` follows an error.
     pub(super) fn method(&mut self, ty: &Ty, name: &Ident) -> Result<Option<(&'db ItemId, Ty)>, Stuck> {
-        let mut owner = ty.clone();
-        let mut found = self.find_method(ty, &name.name);
-        if let Some(view) = ty.view().filter(|_| found.strength() < Strength::Program) {
-            let of_view = self.find_method(&view, &name.name);
-            if of_view.strength() > found.strength() {
-                (found, owner) = (of_view, view);
-            }
-        }
+        let (found, owner) = self.choose_method(ty, &name.name);
         match found {
             Found::One(method) => return Ok(Some((method, owner))),
             Found::Undecided => return Err(Stuck(ty.clone())),
@@ -252,10 +167,14 @@ impl<'db> Checker<'_, 'db> {
         name: &Ident,
         type_args: Option<&[Ty]>,
     ) -> Result<Option<Instance>, Stuck> {
-        let Some(mut instance) = self.method_instance(site, receiver, name, type_args)? else { return Ok(None) };
+        let instance = self.method_instance(site, receiver, name, type_args)?;
+        Ok(instance.map(|instance| self.pass_receiver(base, receiver, instance)))
+    }
+
+    fn pass_receiver(&mut self, base: ExprId, receiver: &Ty, mut instance: Instance) -> Instance {
         let self_type = instance.params.remove(0);
         self.coerce_now(base, receiver, &self_type);
-        Ok(Some(instance))
+        instance
     }
 
     /// A use of a method that takes `self`, which is its first parameter.
@@ -289,7 +208,12 @@ impl<'db> Checker<'_, 'db> {
             self.need(part.into(), Need::Display, &ty);
         } else if ty != Ty::STRING && ty != Ty::NEVER {
             let name = Ident { name: Name::new_static(TO_STRING), site: part.into() };
-            let Some(instance) = self.bind_method(part, part, &ty, &name, None)? else {
+            // Generic code writes numbers and text by the prelude's methods, so all code does.
+            let instance = match self.prelude_method(&ty, TO_STRING) {
+                Some((method, _)) => self.instantiate(part, method, None).map(|it| self.pass_receiver(part, &ty, it)),
+                None => self.bind_method(part, part, &ty, &name, None)?,
+            };
+            let Some(instance) = instance else {
                 self.out.problems.taint();
                 return Ok(());
             };

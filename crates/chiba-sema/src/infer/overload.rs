@@ -3,7 +3,7 @@
 use chiba_syntax::surface::{BinaryOp, Expr, ExprId, Ident, Name};
 
 use super::deferred::Stuck;
-use super::member::Found;
+use super::precedence::Found;
 use super::value::Instance;
 use super::{Checker, Meaning};
 use crate::checks::Need;

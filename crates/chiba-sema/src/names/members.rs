@@ -1,5 +1,7 @@
 //! What a name can mean, and all that it means inside one namespace.
 
+use std::collections::BTreeSet;
+
 use chiba_syntax::surface::{Name, Visibility};
 use rustc_hash::FxHashMap;
 
@@ -80,48 +82,86 @@ impl Binding {
 
 /// All that `name` means in a namespace, private things and re-exports included.
 pub(crate) fn members(reader: &Reader<'_>, namespace: &str, name: &str) -> Vec<Binding> {
-    search(reader, namespace, name, &mut FxHashMap::default())
+    let mut search =
+        Search { reader, name, results: FxHashMap::default(), visits: FxHashMap::default(), flux: Flux::default() };
+    loop {
+        let found = search.in_namespace(namespace);
+        let Flux { met_cycle, has_grown } = std::mem::take(&mut search.flux);
+        if !(met_cycle && has_grown) {
+            return found;
+        }
+        search.visits.clear();
+    }
 }
 
-/// `searched` has the results for namespaces with re-exports, which are empty while their search is under way.
-fn search(
-    reader: &Reader<'_>,
-    namespace: &str,
-    name: &str,
-    searched: &mut FxHashMap<Name, Vec<Binding>>,
-) -> Vec<Binding> {
-    let mut found = Vec::new();
-    let Some(contents) = reader.contents(namespace) else { return found };
-    found.extend(contents.get(name).map(|entry| Binding::Item(entry.declared.clone())));
-    found.extend(contents.constructors.get(name).into_iter().flatten().cloned().map(Binding::Constructor));
-    found.extend(contents.handlers.get(name).into_iter().flatten().cloned().map(Binding::Item));
-    if !found.is_empty() || contents.reexports.is_empty() {
-        return found;
-    }
-    if let Some(known) = searched.get(namespace) {
-        return known.clone();
-    }
-    searched.insert(namespace.into(), Vec::new());
-    for (path, names) in &contents.reexports {
-        let is_named = names.contains(name);
-        let Some(parent) = find_namespace(reader, namespace, path) else {
-            let ty = is_named.then(|| find_data_type(reader, namespace, path)).flatten();
-            found.extend(ty.and_then(|ty| constructor_of(ty, name)));
-            continue;
-        };
-        for binding in reader.db.world().stack.room().run(|| search(reader, &parent, name, searched)) {
-            // A re-exported type brings its constructors, and a function its string prefixes.
-            let is_brought = matches!(&binding,
-                Binding::Constructor(Constructor { ty: id, .. }) | Binding::Item(Declared { id, .. })
-                    if names.contains(id.key()));
-            if (is_named || is_brought) && !found.contains(&binding) {
-                found.push(binding);
+/// Follows re-exports. Round a cycle it uses the results of the round before, until they grow no more.
+struct Search<'a, 'db> {
+    reader: &'a Reader<'db>,
+    name: &'a str,
+    results: FxHashMap<Name, Vec<Binding>>,
+    visits: FxHashMap<Name, Visit>,
+    flux: Flux,
+}
+
+#[derive(PartialEq, Eq)]
+enum Visit {
+    Underway,
+    Done,
+}
+
+#[derive(Default)]
+struct Flux {
+    met_cycle: bool,
+    has_grown: bool,
+}
+
+impl Search<'_, '_> {
+    fn in_namespace(&mut self, namespace: &str) -> Vec<Binding> {
+        let (reader, name, mut found) = (self.reader, self.name, Vec::new());
+        let Some(contents) = reader.contents(namespace) else { return found };
+        found.extend(contents.get(name).map(|entry| Binding::Item(entry.declared.clone())));
+        found.extend(contents.constructors.get(name).into_iter().flatten().cloned().map(Binding::Constructor));
+        found.extend(contents.handlers.get(name).into_iter().flatten().cloned().map(Binding::Item));
+        if !found.is_empty() || contents.reexports.is_empty() {
+            return found;
+        }
+        if let Some(visit) = self.visits.get(namespace) {
+            self.flux.met_cycle |= *visit == Visit::Underway;
+            return self.results.get(namespace).cloned().unwrap_or_default();
+        }
+        self.visits.insert(namespace.into(), Visit::Underway);
+        for (path, names) in &contents.reexports {
+            for binding in self.reexported(namespace, path, names) {
+                if !found.contains(&binding) {
+                    found.push(binding);
+                }
             }
         }
+        self.visits.insert(namespace.into(), Visit::Done);
+        let before = self.results.insert(namespace.into(), found.clone());
+        self.flux.has_grown |= found.len() > before.map_or(0, |before| before.len());
+        found
+    }
+
+    /// What `public use path.{names}` brings.
+    fn reexported(&mut self, namespace: &str, path: &str, names: &BTreeSet<Name>) -> Vec<Binding> {
+        let (reader, name, is_named) = (self.reader, self.name, names.contains(self.name));
+        let Some(parent) = find_namespace(reader, namespace, path) else {
+            let ty = is_named.then(|| find_data_type(reader, namespace, path)).flatten();
+            return Vec::from_iter(ty.and_then(|ty| constructor_of(ty, name)));
+        };
+        let mut found = reader.db.world().stack.room().run(|| self.in_namespace(&parent));
         if is_named {
             found.extend(find_namespace(reader, namespace, &format!("{path}.{name}")).map(Binding::Namespace));
+        } else {
+            // A re-exported type brings its constructors, and a function its string prefixes.
+            found.retain(|binding| match binding {
+                Binding::Constructor(Constructor { ty: id, .. }) | Binding::Item(Declared { id, .. }) => {
+                    names.contains(id.key())
+                }
+                Binding::Namespace(_) | Binding::Builtin(_) => false,
+            });
         }
+        found
     }
-    searched.insert(namespace.into(), found.clone());
-    found
 }

@@ -124,7 +124,7 @@ pub struct Watch {
 
 #[derive(Debug, Subcommand)]
 pub enum Task {
-    /// Report diagnostics, and write nothing
+    /// Report diagnostics, and write no executable
     Check {
         #[command(flatten)]
         input: Input,

@@ -11,6 +11,8 @@ use crate::problem::{self, Problem};
 use crate::project::Kind;
 use crate::report::Verdict;
 
+const DEFINE_ENTRY: &str = "define `main`, or mark a function `#[entry]`";
+
 /// Whether a process will write the same outputs again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Delivery {
@@ -22,6 +24,10 @@ impl Driver {
     /// Writes what `task` asks for, if the build has succeeded so far. Gives the executable if there is just one.
     pub fn deliver(&mut self, task: &Task, delivery: Delivery, verdict: &mut Verdict) -> Option<Executable> {
         let mut executables = verdict.attempt(|| self.write(task, delivery))?;
+        if let (Task::Build { out: Some(out), .. }, []) = (task, &*executables) {
+            let message = format!("this is a library, so `{}` is not written", out.display());
+            verdict.diagnostics.push(problem::as_warning(*problem::error_with_help("no-entry", message, DEFINE_ENTRY)));
+        }
         verdict.outputs = executables.iter().filter_map(Executable::lasting_path).map(Path::to_owned).collect();
         executables.pop().filter(|_| executables.is_empty())
     }
@@ -95,11 +101,10 @@ impl Driver {
             _ => return Ok(()),
         };
         let needs = format!("{asker} needs one program, but the workspace has");
-        let define = "define `main`, or mark a function `#[entry]`";
         Err(match programs {
             [_] => return Ok(()),
-            [] if is_workspace => problem::error_with_help("no-entry", format!("{needs} only libraries"), define),
-            [] => problem::error_with_help("no-entry", "this is a library, so there is nothing to run", define),
+            [] if is_workspace => problem::error_with_help("no-entry", format!("{needs} only libraries"), DEFINE_ENTRY),
+            [] => problem::error_with_help("no-entry", "this is a library, so there is nothing to run", DEFINE_ENTRY),
             _ => {
                 let listed: Vec<_> = programs.iter().map(|name| format!("`{name}`")).collect();
                 let message = format!("{needs} {}: {}", programs.len(), listed.join(", "));
