@@ -65,7 +65,9 @@ impl Lasting {
 pub fn judge(diagnostics: &[Diagnostic]) -> Verdict {
     for diagnostic in diagnostics {
         let is_placed = diagnostic.labels.iter().all(|label| label.source.get(label.range.clone()).is_some());
-        let is_own = ["invalid LIR", "cannot generate code"].iter().any(|words| diagnostic.message.contains(words));
+        // A build reports each failure of the code generator as a limit.
+        let is_own = diagnostic.code == "limit"
+            && ["invalid LIR", "cannot generate code"].iter().any(|words| diagnostic.message.contains(words));
         assert!(is_placed && !is_own, "{diagnostic:?}");
     }
     Verdict::accepted_if(diagnostics.iter().all(|diagnostic| diagnostic.severity != Severity::Error))
