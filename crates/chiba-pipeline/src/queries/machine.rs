@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use chiba_native::{Code, OptLevel};
+use chiba_native::{Code, CodegenError, OptLevel};
 use chiba_plugin::recording::Ir;
 
 use super::{Fault, Key, Kind, Packed, Version, begin, causes, release};
@@ -68,8 +68,12 @@ fn machine_code<'db>(db: &'db dyn Db, version: Version<'db>) -> Result<Compiled,
     }
     let unit = take_lir(db, version);
     let _span = begin(db, version.scc(db), StepKind::Code, causes::of_code(db, version));
-    let too_large = |error: chiba_native::CodegenError| {
-        Arc::new(Fault::TooLarge { function: version.unit(db).symbol(db).clone(), message: error.to_string() })
+    let too_large = |error| match error {
+        CodegenError::TooLarge | CodegenError::UnsupportedHost => {
+            Arc::new(Fault::TooLarge { function: version.unit(db).symbol(db).clone(), message: error.to_string() })
+        }
+        // No input causes these, since large functions do not go through Cranelift.
+        CodegenError::InvalidLir(_) | CodegenError::Function { .. } => panic!("{error}"),
     };
     let code = Arc::new(chiba_native::compile(&unit, level).map_err(too_large)?);
     key.into_iter().for_each(|key| key.remember(db, &code));
