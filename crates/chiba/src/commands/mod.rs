@@ -31,11 +31,10 @@ pub fn execute(Cli { command, options }: Cli, catalog: &Catalog, process: Proces
     let started = Instant::now();
     let summary = match command {
         Command::Watch(_) => Summary::Rebuild,
-        Command::Once(Task::Check { .. } | Task::Build { .. }) => Summary::Always,
+        Command::Once(Task::Check { .. } | Task::Build { .. }) | Command::Snapshot(_) => Summary::Always,
         Command::Once(Task::Run { .. })
         | Command::Emit(_)
         | Command::Explain(_)
-        | Command::Snapshot(_)
         | Command::RunModule { .. }
         | Command::New { .. }
         | Command::Clean(_)

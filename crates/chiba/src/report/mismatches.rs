@@ -1,7 +1,6 @@
 //! The end of `chiba snapshot`: diagnostics with their diffs, for people, as JSON and for GitHub Actions.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::time::Instant;
 
 use chiba_pipeline::{Diagnostic, Scc};
@@ -9,7 +8,6 @@ use serde_json::{Map, Value, json};
 
 use super::github::{self, Actions};
 use super::lines::LineIndexes;
-use super::terminal::Tone;
 use super::{Reporter, Verdict, diff, human, json, write_stderr};
 use crate::args::MessageFormat;
 use crate::problem;
@@ -113,19 +111,8 @@ impl Reporter {
 
         let verdict =
             Verdict::new(diagnostics.into_iter().chain(mismatches.into_iter().map(|it| it.diagnostic)).collect());
-        self.trace.iter().for_each(|trace| trace.add_build(started));
-        self.flush_trace();
-        let (outputs, elapsed): (&[&Path], _) = (&[], started.elapsed());
-        if is_json {
-            self.write_stdout(&json::finished(&verdict, outputs, elapsed, &self.tally.take()));
-        }
         let counts = summary.map(|summary| format!("; snapshots: {summary}")).unwrap_or_default();
-        let (tone, verb, status) = match verdict.is_ok() {
-            true => (Tone::Good, "Finished", Status::Success),
-            false => (Tone::Bad, "Failed", Status::WrongInput),
-        };
-        self.chat(tone, verb, &(human::summary(&verdict, outputs, elapsed, None) + &counts));
-        self.unless_output_failed(status)
+        self.sum_up(&verdict, Some(project), started, started.elapsed(), &counts)
     }
 }
 

@@ -118,7 +118,7 @@ impl Reporter {
     pub fn finish(&self, verdict: &Verdict, project: Option<&Project>, started: Instant) -> Status {
         let elapsed = started.elapsed();
         self.diagnostics(&verdict.diagnostics, project);
-        self.sum_up(verdict, project, started, elapsed)
+        self.sum_up(verdict, project, started, elapsed, "")
     }
 
     /// Reports the end of a build that a bug has cut short.
@@ -128,11 +128,19 @@ impl Reporter {
             MessageFormat::Human => self.diagnostics(&verdict.diagnostics, None),
             MessageFormat::Json => self.write_stdout(&json::bug(bug)),
         }
-        self.sum_up(&verdict, None, started, elapsed);
+        self.sum_up(&verdict, None, started, elapsed, "");
         Status::Bug
     }
 
-    fn sum_up(&self, verdict: &Verdict, project: Option<&Project>, started: Instant, elapsed: Duration) -> Status {
+    /// `remark` ends the line for people.
+    fn sum_up(
+        &self,
+        verdict: &Verdict,
+        project: Option<&Project>,
+        started: Instant,
+        elapsed: Duration,
+        remark: &str,
+    ) -> Status {
         let executed = self.tally.take();
         self.trace.iter().for_each(|trace| trace.add_build(started));
         self.flush_trace();
@@ -142,7 +150,7 @@ impl Reporter {
             self.write_stdout(&json::finished(verdict, &outputs, elapsed, &executed));
         } else if self.summary != Summary::OfDiagnostics || !verdict.diagnostics.is_empty() {
             let here = std::env::current_dir().unwrap_or_default();
-            let text = human::summary(verdict, &outputs_from(&here), elapsed, executed.sccs);
+            let text = human::summary(verdict, &outputs_from(&here), elapsed, executed.sccs) + remark;
             let (tone, verb) = if verdict.is_ok() { (Tone::Good, "Finished") } else { (Tone::Bad, "Failed") };
             self.chat(tone, verb, &text);
         }
