@@ -157,6 +157,11 @@ fn clean_empties_the_cache_and_the_outputs_and_nothing_else() {
     in_target("clean");
     assert_eq!(sandbox.list("target"), ["notes.txt"]);
 
+    sandbox.write("all/chiba.workspace.toml", "[[workspace.members]]\npath = '..'\n");
+    in_target("build");
+    in_target("clean all");
+    assert_eq!(sandbox.list("target"), ["notes.txt"]);
+
     let cold = executed(&sandbox, BUILD);
     sandbox.chiba("clean", 0);
     assert_eq!(executed(&sandbox, BUILD), cold);

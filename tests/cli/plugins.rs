@@ -160,6 +160,55 @@ fn the_printed_command_replays_a_failure_with_the_plugin_as_it_is_now() {
 }
 
 #[test]
+fn a_saved_call_is_replayed_in_another_checkout() {
+    let main = "def same[T](x: T): T = x\ndef main(): i64 = same(1)";
+    let sandbox = Sandbox::new(&[("old/src/main.chiba", main)]);
+    sandbox.add_plugin("old/tool");
+    sandbox.write(
+        "old/chiba.toml",
+        MANIFEST.to_owned() + &enabling("tool", "tool", "only = 'main.same', action = 'refuse'"),
+    );
+    let error = sandbox.error("check old", "plugin-error");
+    sandbox.rename("old", "new");
+    let saved = format!("new/{FAILURES}/1-tool-main.same.json");
+    sandbox.write("call.json", sandbox.read(&saved));
+    for words in [&*saved, "call.json --package new"] {
+        let outcome = sandbox.chiba(&format!("plugin replay {words} --message-format json"), 1).stdout;
+        let outcome: Value = serde_json::from_str(&outcome).unwrap();
+        assert_eq!(
+            json!([outcome["message"], outcome["scc"], outcome["type_args"]]),
+            json!(["refused", error["scc"], ["i64"]])
+        );
+    }
+}
+
+#[test]
+fn a_condition_that_can_never_hold_gets_a_warning() {
+    let sandbox = Sandbox::new(&[("app/src/main.chiba", &exiting(0)), ("other/src/a.chiba", "namespace a")]);
+    sandbox.write("other/chiba.toml", "[features]\nslow = []\n");
+    let warnings = |path: &str, of_app: &str, of_workspace: &str| {
+        let chain = |when: &str| {
+            if when.is_empty() { String::new() } else { format!("{}when = {{ {when} }}\n", table("const-fold", "")) }
+        };
+        sandbox.write("app/chiba.toml", format!("[features]\nfast = []\n{}", chain(of_app)));
+        let members = "[[workspace.members]]\npath = 'app'\n[[workspace.members]]\npath = 'other'\n";
+        sandbox.write("chiba.workspace.toml", format!("{members}{}", chain(of_workspace)));
+        let messages = sandbox.json(&format!("check {path}"), 0);
+        let found = messages.iter().filter(|it| it["code"] == "idle-plugin");
+        Vec::from_iter(found.map(|it| format!("{} {}", place(it), it["help"].as_str().unwrap())))
+    };
+    assert_eq!(warnings("app", "feature = 'fsat'", ""), ["chiba.toml:6:20 did you mean `fast`?"]);
+    assert_eq!(warnings("app", "", "target = 'natvie'"), ["../chiba.workspace.toml:8:19 did you mean `native`?"]);
+    assert_eq!(warnings(".", "", "feature = 'slwo'"), ["chiba.workspace.toml:8:20 did you mean `slow`?"]);
+    for path in ["app", "."] {
+        assert!(
+            warnings(path, "feature = 'fast', target = 'wasm32-wasip1', profile = 'any'", "feature = 'slow'")
+                .is_empty()
+        );
+    }
+}
+
+#[test]
 fn replay_refuses_what_is_no_recording_of_its_format() {
     let deep = format!("{{\"format\":1,\"recording\":{}{}}}", "[".repeat(300_000), "]".repeat(300_000));
     let sandbox = Sandbox::new(&[("junk", "junk"), ("newer", "{\"format\":2}"), ("deep", &deep)]);

@@ -19,6 +19,10 @@ def run(params):
         return {"outcome": "error", "message": "refused"}
     if action == "take-over":
         return {"outcome": "take-over", "artifacts": []}
+    if action == "host":
+        return {"outcome": "take-over", "host": params["ir"].replace(args["old"], args["new"])}
+    if action == "object":
+        return {"outcome": "take-over", "artifacts": [{"name": "f.o", "text": ""}], "object": "f.o"}
     if action == "remark":
         return {"outcome": "decline", "reason": "not mine", "warnings": [{"message": "mind this"}]}
     if action == "junk":

@@ -8,9 +8,11 @@ use chiba::Compiler;
 use serde_json::json;
 
 use crate::sandbox::{MANIFEST, Ran, Sandbox, assert_has, exiting};
+use crate::scripted::{description, enabling};
 use crate::watch::Watch;
 
 const MODULE: &str = "target/wasm/dev/app.wasm";
+const WASM: &str = "[[chiba.plugins.before-lir]]\nname = 'wasm'\n";
 const RUN: &str = "run --target wasm";
 
 #[test]
@@ -31,6 +33,51 @@ fn a_written_chain_must_have_a_link_step() {
     let (_, lines) = error["help"].as_str().unwrap().split_once('\n').unwrap();
     sandbox.write("chiba.toml", format!("{manifest}{lines}\nwhen = {{ target = 'wasm-unknown-wasi' }}\n"));
     sandbox.chiba(RUN, 200);
+}
+
+/// `tool` acts on `main.answer` at `hook`, and `rest` follows it in the manifest.
+fn with_tool(hook: &str, action: &str, rest: &str) -> Sandbox {
+    let sandbox = Sandbox::package("def answer(): i64 = 41\ndef main(): i64 = answer()");
+    sandbox.add_plugin("tool");
+    sandbox.write("tool/chiba-plugin.toml", description("tool").replace("before-bir", hook));
+    let tool = enabling("tool", "tool", &format!("only = 'main.answer', action = '{action}', old = '41', new = '42'"));
+    sandbox.write("chiba.toml", format!("{MANIFEST}{}{rest}", tool.replace("before-bir", hook)));
+    sandbox
+}
+
+#[test]
+fn host_code_of_either_hook_joins_the_module() {
+    for (hook, later) in [("before-bir", &["simplify-cfg", "wasm"][..]), ("before-lir", &["wasm"])] {
+        let sandbox = with_tool(hook, "host", &format!("[[chiba.plugins.before-lir]]\nname = 'simplify-cfg'\n{WASM}"));
+        let steps = sandbox.json("build --target wasm --steps", 0);
+        let of_host = steps.iter().filter(|step| step["scc"] == json!(["main.answer@tool"]));
+        assert_eq!(Vec::from_iter(of_host.filter_map(|step| step["plugin"].as_str())), later);
+        sandbox.chiba(RUN, 42);
+        sandbox.chiba("run", 42);
+    }
+}
+
+#[test]
+fn a_take_over_that_the_module_cannot_call_is_blamed_on_its_plugin() {
+    for hook in ["before-bir", "before-lir"] {
+        for (action, code, words) in [
+            ("take-over", "link", "`main.main` calls `main.answer`"),
+            ("object", "plugin-error", "cannot join a WebAssembly module"),
+        ] {
+            let error = with_tool(hook, action, WASM).error("build --target wasm", code);
+            assert_has(error["message"].as_str().unwrap(), &[words]);
+            assert_eq!(json!([error["plugin"], error["scc"], error["line"]]), json!(["tool", ["main.answer"], 1]));
+        }
+    }
+}
+
+#[test]
+fn a_link_step_that_does_not_get_the_entry_makes_no_module() {
+    for (hook, code) in [("before-bir", "no-link-step"), ("before-lir", "link")] {
+        let sandbox = with_tool(hook, "none", "");
+        sandbox.write("tool/chiba-plugin.toml", description("tool").replace("before-bir", hook) + "link = true\n");
+        assert_has(sandbox.error("build --target wasm", code)["message"].as_str().unwrap(), &["WebAssembly module"]);
+    }
 }
 
 #[test]

@@ -66,5 +66,6 @@ fn a_failed_link_step_is_its_plugins_error() {
         let error = project.executable().unwrap_err();
         assert!(error.message.contains(message) && error.plugin.as_ref().unwrap().plugin == "vm", "{error:?}");
         assert_eq!(place(&error), at);
+        assert_eq!(error.plugin.unwrap().scc.is_empty(), at.is_empty() && message != "made no program");
     }
 }

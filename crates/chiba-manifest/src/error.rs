@@ -27,6 +27,7 @@ pub enum ErrorKind {
     DependencyCycle,
     Git,
     IdlePattern,
+    IdleCondition,
 }
 
 impl ErrorKind {
@@ -53,6 +54,7 @@ impl ErrorKind {
             Self::DependencyCycle => "dependency-cycle",
             Self::Git => "git",
             Self::IdlePattern => "snapshot-pattern",
+            Self::IdleCondition => "idle-plugin",
         }
     }
 }

@@ -20,8 +20,8 @@ pub use features::{DEFAULT_FEATURES, DefaultFeatures, Features, unify_features};
 pub use lock::{Lock, Pin, is_commit};
 pub use package::{Package, check_file_name, check_package_name};
 pub use plugins::{
-    Args, Available, Chains, DEFAULT_TIMEOUT, Enabled, GitReference, GitSource, Hook, LeftOut, PluginDependency,
-    PluginSource, PluginTables, Plugins, Selection,
+    Args, Available, Chains, Choices, DEFAULT_TIMEOUT, Enabled, GitReference, GitSource, Hook, LeftOut,
+    PluginDependency, PluginSource, PluginTables, Plugins, Selection,
 };
 pub use profiles::{BaseProfile, Profiles};
 pub use reader::Text;

@@ -109,3 +109,8 @@ impl Hash for ChainEntry {
         (self.identity(&self.plugin.metadata()), &self.args).hash(state);
     }
 }
+
+/// Such a target has no default path, so a plugin's link step must make its program.
+pub(crate) fn is_for_wasm(build: &Build) -> bool {
+    build.target.starts_with("wasm")
+}

@@ -1,6 +1,6 @@
 //! Where a project's cache lies, and how large it may grow.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use chiba_cache::Store;
@@ -17,8 +17,14 @@ const DEFAULT_LIMIT_MB: u64 = 2048;
 
 /// A lone file has no `target/`, so it has a cache only where one is named.
 pub fn folder(project: &Project) -> Option<PathBuf> {
-    let own = || (!matches!(project.kind, Kind::LoneFile(_))).then(|| project.root.join(OUTPUT_FOLDER));
-    Some(output::cache_override().or_else(own)?.join(FOLDER))
+    match project.kind {
+        Kind::LoneFile(_) => Some(output::cache_override()?.join(FOLDER)),
+        Kind::Package | Kind::Workspace => Some(folder_of_package(&project.root)),
+    }
+}
+
+pub fn folder_of_package(package: &Path) -> PathBuf {
+    output::cache_override().unwrap_or_else(|| package.join(OUTPUT_FOLDER)).join(FOLDER)
 }
 
 pub fn open(project: &Project, options: &Options) -> Result<Option<Arc<Store>>, Problem> {

@@ -33,7 +33,9 @@ pub fn text() -> Result<String> {
     let metadata = cargo(&["metadata", "--locked", "--format-version=1", "--filter-platform=host-tuple"])?;
     let Metadata { packages } = serde_json::from_str(&metadata)?;
 
-    let mut text = String::from("The chiba executable holds code of these crates.\n\n");
+    let mut text = String::from(
+        "The chiba executable holds code of these crates. The source of each is its published package, unchanged.\n\n",
+    );
     let mut users_of_notice = BTreeMap::<String, Vec<String>>::new();
     for Package { name, version, license, source, manifest_path } in packages {
         if source.is_some() && linked.contains(&vec![name.as_str(), &format!("v{version}")]) {

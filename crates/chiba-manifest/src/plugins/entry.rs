@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::condition::Condition;
 use super::order::DEFAULT_PATH;
 use super::requirement::Requirement;
 use super::{Args, Available, Chains, Enabled, Hook, LeftOut, Selection};
@@ -20,7 +21,7 @@ pub(super) struct Entry {
     version: Option<Requirement>,
     args: Option<WrittenArgs>,
     profile_args: BTreeMap<String, WrittenArgs>,
-    when: Condition,
+    pub when: Condition,
     timeout: Duration,
 }
 
@@ -28,13 +29,6 @@ pub(super) struct Entry {
 struct WrittenArgs {
     values: Args,
     span: Span,
-}
-
-#[derive(Debug, Clone, Default)]
-struct Condition {
-    profile: Option<String>,
-    feature: Option<String>,
-    target: Option<String>,
 }
 
 impl Entry {
@@ -143,26 +137,5 @@ fn read_timeout(reader: &mut Reader, node: &Node<'_>) -> Option<Duration> {
 impl WrittenArgs {
     fn read(reader: &mut Reader, node: &Node<'_>) -> Option<Self> {
         Some(Self { values: reader.json_object(node)?, span: node.span() })
-    }
-}
-
-impl Condition {
-    const KEYS: [&str; 3] = ["profile", "feature", "target"];
-
-    fn read(reader: &mut Reader, node: &Node<'_>) -> Option<Self> {
-        let table = reader.record(node, &Self::KEYS)?;
-        let [profile, feature, target] = Self::KEYS.map(|key| Some(reader.text(table.get(key)?)?.value));
-        Some(Self { profile, feature, target })
-    }
-
-    fn terms(&self) -> Vec<(&'static str, String)> {
-        let values = [&self.profile, &self.feature, &self.target];
-        Self::KEYS.into_iter().zip(values).filter_map(|(key, value)| Some((key, value.clone()?))).collect()
-    }
-
-    fn holds(&self, selection: Selection<'_>) -> bool {
-        self.profile.as_ref().is_none_or(|profile| profile == selection.profile)
-            && self.feature.as_ref().is_none_or(|feature| selection.features.contains(feature))
-            && self.target.as_deref().is_none_or(|target| selection.target.contains(&target))
     }
 }

@@ -1,5 +1,6 @@
 //! `[chiba.plugins]`: which plugins run, at which hook, in what order and with what arguments.
 
+mod condition;
 mod entry;
 mod order;
 mod requirement;
@@ -7,6 +8,7 @@ mod source;
 
 use std::time::Duration;
 
+pub use condition::Choices;
 pub use entry::DEFAULT_TIMEOUT;
 use entry::Entry;
 use order::Order;
@@ -161,6 +163,11 @@ impl Plugins {
             errors.extend(self.order.iter().flat_map(|order| order.check(&self.entries, catalog)));
         }
         crate::error::or_sorted(chains, errors)
+    }
+
+    /// The names in a `when` that keep its plugin out of every build. They are worth a warning.
+    pub fn idle_conditions(&self, choices: Choices<'_>) -> Vec<Error> {
+        self.entries.iter().flat_map(|entry| entry.when.obstacles(&entry.name.value, choices)).collect()
     }
 
     fn duplicates(&self) -> Vec<Error> {

@@ -171,13 +171,15 @@ fn journey(db: &Database, unit: Unit, texts: &[Text]) -> Journey {
             bytes: artifact.bytes.len(),
             text: texts.contains(&Text::Artifacts).then(|| artifact_text(&*plugin.runner(db).plugin, artifact)),
         };
+        // The stubs for a native object are BIR at either hook.
+        let is_of_this_layer = |next: &Version<'_>| next.ir(db).hook() == given.ir(db).hook();
         Some(ChainStep {
             plugin: plugin.runner(db).name.clone(),
             hook: given.ir(db).hook(),
             host: given.host(db).clone(),
             outcome,
             remark,
-            ir: next.ok().filter(|_| outcome != OutcomeKind::Decline).and_then(text),
+            ir: next.ok().filter(|next| outcome != OutcomeKind::Decline && is_of_this_layer(next)).and_then(text),
             artifacts: taken.iter().flat_map(|taken| &taken.result.artifacts).map(show).collect(),
         })
     };

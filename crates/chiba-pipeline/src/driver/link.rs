@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use chiba_ir::bir;
+use chiba_ir::{Symbol, bir};
 use chiba_native::{Code, Export, Foreign, LinkError, Obstacle, OptLevel};
 use chiba_plugin::{Build, Error, LinkRequest, c_name};
 use chiba_sema::Unit;
@@ -13,9 +13,10 @@ use super::diagnostics::{PLUGIN_ERROR, error, label_in, of_plugin};
 use super::direct::{self, Resident};
 use super::take_overs::{TakeOvers, clash_in, slot};
 use super::units::{State, Units};
+use crate::config::is_for_wasm;
 use crate::database::{Database, Db, PluginSlot, unit_of};
-use crate::queries::{self, Exit, TakenOver};
-use crate::report::{Diagnostic, Linked, PluginArtifact};
+use crate::queries::{self, Culprit, Exit, TakenOver};
+use crate::report::{Diagnostic, Linked, PluginArtifact, PluginBlame, Scc};
 
 const LINK: &str = "link";
 
@@ -63,6 +64,11 @@ impl<'a> Linker<'a> {
         }
         match (entry, entry_taken, program) {
             (None, ..) => return Ok(Linked::Library),
+            (_, None, _) if is_for_wasm(options.root(db).build(db)) => {
+                let message = "no plugin took over the program's entry, so there is no WebAssembly module";
+                let help = "end the chain of `before-lir` with `wasm`".to_owned();
+                return Err(Box::new(Diagnostic { help: Some(help), ..error(LINK, message.to_owned()) }));
+            }
             (_, None, _) => self.link_natively(to)?,
             (_, Some(_), Some(program)) => {
                 chiba_native::write_program(&program, to.path()).map_err(|fault| error(LINK, fault.to_string()))?
@@ -84,7 +90,9 @@ impl<'a> Linker<'a> {
     ) -> Result<Option<Vec<u8>>, Box<Diagnostic>> {
         let (db, runner) = (self.db, plugin.runner(self.db));
         let own: Vec<&TakenOver> = self.take_overs.all().filter(|taken| taken.culprit.plugin == runner.name).collect();
-        let Some(first) = own.first() else { return Ok(None) };
+        if own.is_empty() {
+            return Ok(None);
+        }
         let entry = entry_taken.filter(|taken| taken.culprit.plugin == runner.name).map(|_| queries::entry_symbol());
         let (build, units) = (
             Build::clone(db.shared().options.root(db).build(db)),
@@ -103,19 +111,26 @@ impl<'a> Linker<'a> {
             }
             Ok(linked)
         });
-        let linked = linked.map_err(|fault| {
-            let message = format!("the link step of the plugin `{}` failed: {}", runner.name, fault.message);
-            let base = Diagnostic { notes: fault.notes, ..error(PLUGIN_ERROR, message) };
-            let at_fault = own
-                .iter()
-                .find(|taken| taken.culprit.members.iter().any(|member| Some(member) == fault.function.as_ref()));
-            let mut diagnostic =
-                of_plugin(db, &at_fault.unwrap_or(first).culprit, (fault.function.as_ref(), fault.origin), base);
-            diagnostic.labels.retain(|_| fault.function.is_some());
-            diagnostic
-        })?;
+        let linked = linked.map_err(|fault| self.failed_link_step(&own, fault))?;
         self.artifacts.extend(linked.artifacts.iter().map(|artifact| PluginArtifact::new(&runner.name, artifact)));
         Ok(linked.program.filter(|_| request.entry.is_some()))
+    }
+
+    /// `own` has the take-overs of the step's plugin, and is not empty.
+    fn failed_link_step(&self, own: &[&TakenOver], fault: Error) -> Diagnostic {
+        let (db, Culprit { plugin, hook, .. }) = (self.db, &own[0].culprit);
+        let message = format!("the link step of the plugin `{plugin}` failed: {}", fault.message);
+        let blame = PluginBlame { plugin: plugin.to_string(), hook: *hook, scc: Scc::default(), request: None };
+        let base = Diagnostic { notes: fault.notes, plugin: Some(blame), ..error(PLUGIN_ERROR, message) };
+        let Some(function) = &fault.function else { return base };
+        if let Some(at_fault) = own.iter().find(|taken| taken.culprit.members.contains(function)) {
+            return of_plugin(db, &at_fault.culprit, (Some(function), fault.origin), base);
+        }
+        let caller = own.iter().find(|taken| taken.calls.contains(function));
+        match caller.and_then(|caller| Some((caller, self.uncallable(unit_of(db, function))?))) {
+            Some((caller, taken)) => self.no_way_to_call(&caller.culprit.members[0], function, taken),
+            None => Diagnostic { labels: Vec::from_iter(label_in(db, function, fault.origin, "")), ..base },
+        }
     }
 
     /// Does all of a link that can fail for the program's fault, and says whether that was possible and went well.
@@ -228,11 +243,15 @@ impl<'a> Linker<'a> {
         else {
             return Ok(());
         };
-        let (plugin, caller) = (&taken.culprit.plugin, caller.symbol(db));
+        Err(Box::new(self.no_way_to_call(caller.symbol(db), callee, taken)))
+    }
+
+    fn no_way_to_call(&self, caller: &Symbol, callee: &Symbol, taken: &TakenOver) -> Diagnostic {
+        let (db, plugin) = (self.db, &taken.culprit.plugin);
         let message =
             format!("`{caller}` calls `{callee}`, but the plugin `{plugin}` took that over and left no way to call it");
         let mut diagnostic = of_plugin(db, &taken.culprit, (Some(callee), None), error(LINK, message));
         diagnostic.labels.extend(label_in(db, caller, None, "the caller"));
-        Err(Box::new(diagnostic))
+        diagnostic
     }
 }

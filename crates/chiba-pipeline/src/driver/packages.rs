@@ -11,7 +11,7 @@ use salsa::Setter;
 
 use super::files::Files;
 use super::plugins::{PluginSlots, set_chain};
-use crate::config::{Allocator, ChainEntry, Config, Lowering, Optimization, PackageConfig, PackageName};
+use crate::config::{Allocator, ChainEntry, Config, Lowering, Optimization, PackageConfig, PackageName, is_for_wasm};
 use crate::database::{Database, Db, Lane};
 
 /// The prelude's feature that selects its checking allocator.
@@ -112,7 +112,7 @@ impl Packages {
         dependencies: &[PackageName],
     ) -> Reach {
         let mut reach = Reach::Nothing;
-        let backend = if config.build.target.starts_with("wasm") { "wasm" } else { "native" };
+        let backend = if is_for_wasm(&config.build) { "wasm" } else { "native" };
         let conditions =
             Conditions { backend: backend.into(), target: config.build.target.clone(), features: features.to_vec() };
         let dependencies: Vec<Package> = dependencies.iter().map(|name| self.get(db, name).0).collect();

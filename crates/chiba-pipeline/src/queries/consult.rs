@@ -109,7 +109,7 @@ fn recall_or_call(db: &dyn Db, plugin: PluginSlot, offers: &[Offer]) -> Vec<Cons
     let (mut has_crashed, mut steps) = (false, Vec::with_capacity(offers.len()));
     let mut conclude = |((offer, ir), Reply { outcome, remarks }): (&(&Offer, Ir), Reply)| {
         let culprit = offer.culprit(runner);
-        let (kind, answer) = match judge(outcome, ir, &culprit, host.declarations()) {
+        let (kind, answer) = match judge(outcome, ir, &offer.build, &culprit, host.declarations()) {
             Verdict::Decline => (OutcomeKind::Decline, Answer::Decline(remarks.reason.as_deref().map(Arc::from))),
             Verdict::Rewrite(ir) => (OutcomeKind::Rewrite, Answer::Rewrite(Packed::new(ir))),
             Verdict::TakeOver(taken, host) => {

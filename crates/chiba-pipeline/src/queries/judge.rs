@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use chiba_ir::{Declarations, Place, Symbol, VerifyError};
 use chiba_plugin::recording::Ir;
-use chiba_plugin::{Access, Error, LinkUnit, Outcome, TakeOver};
+use chiba_plugin::{Access, Build, Error, LinkUnit, Outcome, TakeOver};
 
 use super::{Culprit, TakenOver, object};
+use crate::config::is_for_wasm;
 
 pub(super) enum Verdict {
     Decline,
@@ -18,12 +19,22 @@ pub(super) enum Verdict {
     GivenBrokenIr,
 }
 
-pub(super) fn judge(outcome: Outcome<Ir>, given: &Ir, culprit: &Culprit, declarations: &dyn Declarations) -> Verdict {
+pub(super) fn judge(
+    outcome: Outcome<Ir>,
+    given: &Ir,
+    build: &Build,
+    culprit: &Culprit,
+    declarations: &dyn Declarations,
+) -> Verdict {
     let accepted = match outcome {
         Outcome::Decline => return Verdict::Decline,
         Outcome::Error(error) => return Verdict::Error(error),
         Outcome::Rewrite(new) => {
             check_replacement("its rewrite", &new, given, declarations).map(|()| Verdict::Rewrite(new))
+        }
+        Outcome::TakeOver(TakeOver { access: Access::Object(name), .. }) if is_for_wasm(build) => {
+            Err(Error::new(format!("its native object {name:?} cannot join a WebAssembly module"))
+                .with_note("it should decline on this target, or get `when = { target = \"native\" }` in the manifest"))
         }
         Outcome::TakeOver(result) => accept_take_over(result, given, culprit, declarations),
     };

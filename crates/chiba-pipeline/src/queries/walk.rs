@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use chiba_digest::Digester;
 use chiba_ir::Symbol;
+use chiba_plugin::Hook;
 use chiba_sema::{Role, Unit};
 use rustc_hash::FxHashSet;
 
 use super::hooks::{Reply, invocation, offer_of};
 use super::{Constructed, Exit, TakenOver, Trail, Version, bir, callees_of, causes, cir, entry_bir, is_entry, lane_of};
+use crate::config::is_for_wasm;
 use crate::database::{Db, PluginSlot, unit_of};
 use crate::why::{Form, Slot};
 
@@ -92,7 +94,8 @@ impl<'db, 'a> Walk<'db, 'a> {
 
     fn run_chain(&mut self, mut version: Version<'db>, through: Through<'_>) -> Result<Version<'db>, Exit> {
         let db = self.db;
-        let order = lane_of(db, self.unit).chain(db, version.ir(db).hook()).order(db);
+        let (lane, hook) = (lane_of(db, self.unit), version.ir(db).hook());
+        let order = lane.chain(db, hook).order(db);
         let position = |name: &str| order.iter().position(|plugin| *plugin.runner(db).name == *name);
         let count = match through {
             Through::None => 0,
@@ -102,7 +105,11 @@ impl<'db, 'a> Walk<'db, 'a> {
         };
         // All other code relies on the run-time helpers as they are, but a link step needs them too.
         let is_runtime = self.role == Role::Runtime;
-        for &plugin in order[..count].iter().filter(|plugin| !is_runtime || plugin.runner(db).has_link_step) {
+        let mut is_only_for_link_steps = is_runtime;
+        for &plugin in &order[..count] {
+            if is_only_for_link_steps && !plugin.runner(db).has_link_step {
+                continue;
+            }
             if self.passed.is_some_and(|passed| plugin.is_wide(db) && !passed.contains(&(plugin, self.unit))) {
                 return Err(Exit::Waiting(Arc::new((plugin, offer_of(db, version).clone()))));
             }
@@ -128,9 +135,12 @@ impl<'db, 'a> Walk<'db, 'a> {
             self.course.add(&(&plugin.runner(db).name, reply, taken.map(|taken| taken.key)));
             let next = invocation.next.clone()?;
             if taken.is_some() {
-                return Ok(next);
-            }
-            if !is_runtime {
+                if hook == Hook::BeforeBir || !is_for_wasm(lane.build(db)) {
+                    return Ok(next);
+                }
+                // Only a link step can put host code into a WASM module.
+                (version, is_only_for_link_steps) = (next, true);
+            } else if !is_runtime {
                 version = next;
             }
         }

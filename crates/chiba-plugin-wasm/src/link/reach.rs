@@ -157,6 +157,6 @@ impl<'a> Search<'a> {
 }
 
 fn missing(callee: &str, caller: &Function<'_>) -> Error {
-    Error::new(format!("`{}` calls `{callee}`, which has no WASM code", caller.name))
-        .with_note("a plugin that takes over a unit of a WASM build must supply host code for its callers")
+    let error = Error::new(format!("`{}` calls `{callee}`, which has no WASM code", caller.name));
+    callee.parse().into_iter().fold(error, Error::in_function)
 }

@@ -1,5 +1,6 @@
 //! `chiba clean`: empties the cache, and removes what builds have made.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -27,8 +28,11 @@ pub fn clean(path: Option<&Path>, reporter: &Reporter) -> Status {
 /// Gives the size that the cache had. Plugins' git checkouts stay, since fetching them again needs the network.
 fn remove(project: &Project) -> Result<u64, Problem> {
     let clear = |folder: PathBuf| chiba_cache::clear(&folder).map_err(problem::cannot("empty", &folder));
-    let bytes = cache::folder(project).map_or(Ok(0), clear)?;
-    for output in package_folders(project).into_iter().map(|folder| folder.join(OUTPUT_FOLDER)) {
+    let packages = package_folders(project);
+    // A member that was built by itself has a cache of its own.
+    let caches = packages.iter().map(|folder| cache::folder_of_package(folder)).chain(cache::folder(project));
+    let bytes = BTreeSet::from_iter(caches).into_iter().map(clear).sum::<Result<_, _>>()?;
+    for output in packages.iter().map(|folder| folder.join(OUTPUT_FOLDER)) {
         for folder in Target::ALL.map(|target| output.join(target.name())) {
             match fs::remove_dir_all(&folder) {
                 Err(cause) if cause.kind() == ErrorKind::NotFound => {}

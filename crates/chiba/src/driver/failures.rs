@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use chiba_manifest::PACKAGE_FILE;
 use chiba_pipeline::{Config, Diagnostic, FailedCall, PluginBlame};
 use chiba_plugin::recording::Recording;
 use serde::{Deserialize, Serialize};
@@ -21,8 +20,6 @@ const LONGEST_PART_OF_NAME: usize = 60;
 pub struct Failure {
     pub format: u32,
     pub plugin: String,
-    /// That of the root package.
-    pub manifest: PathBuf,
     /// The package whose chain holds the plugin.
     pub package: String,
     pub timeout_ms: u64,
@@ -93,7 +90,6 @@ fn describe(scene: &Scene<'_>, blame: &PluginBlame, call: &FailedCall, message: 
     Failure {
         format: FAILURE_FORMAT,
         plugin: blame.plugin.clone(),
-        manifest: graph.packages[&config.build.package].folder.join(PACKAGE_FILE),
         package: package.to_owned(),
         timeout_ms: found.and_then(|(_, entry)| entry.timeout.as_millis().try_into().ok()).unwrap_or(u64::MAX),
         message: message.to_owned(),

@@ -23,7 +23,8 @@ use root::Root;
 
 use crate::problem::Problem;
 use crate::project::{
-    Change, Graph, Input, Kind, Lookout, ProcessPlugins, Project, Reading, Settings, Sources, Territory, has_input_name,
+    Change, Graph, Input, Kind, Lookout, ProcessPlugins, Project, Reading, Settings, Sources, Territory,
+    has_input_name, idle_conditions,
 };
 use crate::report::{Reporter, Verdict};
 use crate::status::Status;
@@ -39,6 +40,7 @@ pub struct Driver {
     pub unsaved: FxHashMap<PathBuf, Arc<str>>,
     /// Or what is wrong with the manifests.
     graph: Result<Graph, Vec<Diagnostic>>,
+    pub manifest_warnings: Vec<Diagnostic>,
     /// What the graph was made from.
     inputs: Vec<Input>,
     // These three spare each build a loop over all packages.
@@ -75,6 +77,7 @@ impl Driver {
             cancellation,
             sources,
             graph: Err(Vec::new()),
+            manifest_warnings: Vec::new(),
             inputs,
             tops,
             troubled,
@@ -136,6 +139,7 @@ impl Driver {
         let Reading { inputs, errors, .. } = reading;
         let graph = graph.filter(|_| errors.is_empty()).ok_or(errors);
         let change = Change::between(&(&self.inputs, self.graph.as_ref().err()), &(&inputs, graph.as_ref().err()));
+        self.manifest_warnings = graph.iter().flat_map(|graph| idle_conditions(graph, &self.project.kind)).collect();
         (self.inputs, self.graph) = (inputs, graph);
         change
     }
@@ -201,6 +205,7 @@ impl Driver {
                 }
             }
         }
+        reports.push(self.manifest_warnings.clone());
         Ok(Verdict::merged(reports))
     }
 

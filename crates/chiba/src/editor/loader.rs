@@ -87,7 +87,7 @@ impl Loader for ProjectLoader {
 
     fn problems(&self) -> Vec<Diagnostic> {
         let problems = self.driver.graph().err().unwrap_or_else(|| self.driver.source_problems().flatten().collect());
-        problems.into_iter().chain(self.places.warning.clone()).collect()
+        problems.into_iter().chain(self.driver.manifest_warnings.clone()).chain(self.places.warning.clone()).collect()
     }
 
     fn lacks_source(&self, is_open: &dyn Fn(&str) -> bool) -> bool {

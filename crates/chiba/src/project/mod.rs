@@ -1,6 +1,7 @@
 //! What is being built: where it lies, its packages, their plugins and their sources.
 
 mod bytes;
+mod conditions;
 mod features;
 mod git;
 mod graph;
@@ -18,6 +19,7 @@ use std::{fs, io};
 use chiba_manifest::{PACKAGE_FILE, SOURCE_EXTENSION, WORKSPACE_FILE};
 
 pub use bytes::read_stream;
+pub use conditions::idle_conditions;
 pub use graph::{Graph, PackageNode};
 pub use plugins::ProcessPlugins;
 pub use reading::{File, Input, Reading, relative_name};

@@ -175,12 +175,12 @@ impl PackagePlan<'_> {
             let chains = Chains { before_bir: Vec::new(), before_lir, left_out: Vec::new() };
             return Ok(Self { chains: Some((ChainOwner::Target, chains)), ..self });
         };
-        let enabled = || chains.before_bir.iter().chain(&chains.before_lir);
-        if enabled().any(|it| it.plugin.metadata.has_link_step) {
+        // The entry is offered at no other hook.
+        if chains.before_lir.iter().any(|it| it.plugin.metadata.has_link_step) {
             return Ok(self);
         }
         let message = format!("no plugin in the chain of `{}` can link a WebAssembly module", self.name);
-        let error = match enabled().next_back() {
+        let error = match chains.before_lir.last().or(chains.before_bir.last()) {
             Some(last) => Error::new(ErrorKind::NoLinkStep, message, last.span.clone()),
             None => Error::unplaced(ErrorKind::NoLinkStep, message),
         };

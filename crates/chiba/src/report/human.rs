@@ -69,7 +69,8 @@ impl<'a> Renderer<'a> {
         };
         let excerpts = self.excerpts(&diagnostic.labels);
         let blame = diagnostic.plugin.as_ref().map(|blame| {
-            format!("from plugin `{}` at `{}`, for {}", blame.plugin, blame.hook.name(), scc_text(&blame.scc))
+            let from = format!("from plugin `{}` at `{}`", blame.plugin, blame.hook.name());
+            if blame.scc.is_empty() { from } else { format!("{from}, for {}", scc_text(&blame.scc)) }
         });
         let group = Group::with_title(level.primary_title(printable(&diagnostic.message)).id(diagnostic.code))
             .elements(excerpts.iter().flat_map(|excerpt| excerpt.elements(self.shown_path(&excerpt.label.file))))

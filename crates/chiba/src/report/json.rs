@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use chiba_pipeline::bug::{Bug, Site, UnitStep};
 use chiba_pipeline::{Diagnostic, Label, Scc, Step, StepKind};
+use chiba_plugin::ir::{Path as IrPath, Symbol};
 use serde::Serialize;
 
 use super::lines::LineIndexes;
@@ -26,7 +27,7 @@ enum Message<'a> {
         notes: &'a [String],
         help: Option<&'a str>,
         #[serde(flatten)]
-        unit: Option<Unit<'a>>,
+        unit: Option<SccFields>,
         #[serde(flatten)]
         call: Option<Call<'a>>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -35,7 +36,7 @@ enum Message<'a> {
     Step {
         step: &'static str,
         #[serde(flatten)]
-        unit: Unit<'a>,
+        unit: SccFields,
         #[serde(flatten)]
         call: Option<Call<'a>>,
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,11 +72,22 @@ struct Remark<'a> {
     message: &'a str,
 }
 
+/// How every message names an SCC.
 #[derive(Serialize)]
-struct Unit<'a> {
-    scc: Vec<&'a str>,
+pub struct SccFields {
+    scc: Vec<IrPath>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     type_args: Vec<String>,
+}
+
+impl SccFields {
+    pub fn of(members: &[Symbol]) -> Self {
+        let type_args = members.iter().take(1).flat_map(|first| first.type_args.iter());
+        Self {
+            scc: members.iter().map(|member| member.path.clone()).collect(),
+            type_args: type_args.map(ToString::to_string).collect(),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -114,7 +126,7 @@ fn diagnostic_in(
         labels,
         notes: &diagnostic.notes,
         help: diagnostic.help.as_deref(),
-        unit: scc.map(unit),
+        unit: scc.map(|scc| SccFields::of(scc)),
         step: step.map(UnitStep::name),
         call: blame.map(|blame| Call { hook: blame.hook.name(), plugin: &blame.plugin, outcome: None }),
     })
@@ -128,7 +140,7 @@ pub fn step(step: &Step) -> String {
         _ => None,
     };
     let (reason, why) = (step.reason.as_deref(), step.why.as_ref().map(Explanation::of));
-    line(&Message::Step { step: step_name(&step.kind), unit: unit(&step.scc), call, reason, why })
+    line(&Message::Step { step: step_name(&step.kind), unit: SccFields::of(&step.scc), call, reason, why })
 }
 
 pub fn emitted(text: &str) -> String {
@@ -149,14 +161,6 @@ fn remark<'a>(label: &'a Label, lines: &mut LineIndexes) -> Remark<'a> {
     let place =
         Place { file: &label.file, line: start.line, column: start.column, end_line: end.line, end_column: end.column };
     Remark { place, message: &label.text }
-}
-
-fn unit(scc: &Scc) -> Unit<'_> {
-    let type_args = scc.iter().take(1).flat_map(|first| first.type_args.iter());
-    Unit {
-        scc: scc.iter().map(|member| member.path.as_str()).collect(),
-        type_args: type_args.map(ToString::to_string).collect(),
-    }
 }
 
 pub fn line(message: &impl Serialize) -> String {

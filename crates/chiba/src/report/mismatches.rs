@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::github::{self, Actions};
 use super::lines::LineIndexes;
-use super::{Reporter, Verdict, diff, human, json, write_stderr};
+use super::{Reporter, SccFields, Verdict, diff, human, json, write_stderr};
 use crate::args::MessageFormat;
 use crate::problem;
 use crate::project::Project;
@@ -56,10 +56,8 @@ impl Mismatch {
             serde_json::from_str(&json::diagnostic(&self.diagnostic, lines)).expect("a message is an object");
         message.insert("snapshot".to_owned(), json!(self.file));
         message.extend(self.diff().map(|diff| ("diff".to_owned(), json!(diff))));
-        if let Some(first) = self.scc.first() {
-            message.insert("scc".to_owned(), self.scc.iter().map(|member| member.path.as_str()).collect());
-            let type_args = (!first.type_args.is_empty()).then(|| first.type_args.iter().map(ToString::to_string));
-            message.extend(type_args.map(|type_args| ("type_args".to_owned(), type_args.collect())));
+        if let Some(Value::Object(fields)) = (!self.scc.is_empty()).then(|| json!(SccFields::of(&self.scc))) {
+            message.extend(fields);
         }
         json::line(&message)
     }

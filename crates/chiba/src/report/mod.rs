@@ -24,6 +24,7 @@ use chiba_pipeline::{Diagnostic, Observer, Phase, Severity, Span, Step, StepKind
 use serde::Serialize;
 
 pub use human::{Renderer, one_line};
+pub use json::SccFields;
 pub use terminal::{Palette, printable, write_stderr};
 pub use verdict::Verdict;
 

@@ -41,7 +41,9 @@ impl Chain {
     pub fn config(&self, target: Target) -> Result<Config, Vec<Diagnostic>> {
         let built_in = Compiler::new().catalog;
         let mut chain = self.clone();
-        let can_link = |entry: &Entry| entry.find(&built_in).is_ok_and(|plugin| plugin.metadata.has_link_step);
+        let can_link = |entry: &Entry| {
+            entry.hook == Hook::BeforeLir && entry.find(&built_in).is_ok_and(|plugin| plugin.metadata.has_link_step)
+        };
         if target == Target::Wasm && !self.0.iter().any(can_link) {
             chain.add_built_in(Hook::BeforeLir, "wasm");
         }

@@ -8,6 +8,7 @@ use chiba_plugin::{Access, Outcome};
 use serde::Serialize;
 
 use crate::problem;
+use crate::report::SccFields;
 
 /// What the plugin said for one unit.
 #[derive(Serialize)]
@@ -15,7 +16,11 @@ use crate::problem;
 pub struct Answer<'a> {
     plugin: &'a str,
     hook: &'static str,
-    scc: Vec<String>,
+    #[serde(flatten)]
+    scc: SccFields,
+    /// The members, for people.
+    #[serde(skip)]
+    title: String,
     outcome: &'static str,
     /// An error's, or the reason for a decline.
     message: Option<String>,
@@ -34,11 +39,13 @@ struct Warning {
 
 impl<'a> Answer<'a> {
     pub fn new(plugin: &'a str, unit: &Ir, Reply { outcome, remarks }: Reply) -> Self {
-        let (hook, scc) = (unit.hook().name(), unit.members().iter().map(ToString::to_string).collect());
+        let (hook, members) = (unit.hook().name(), unit.members());
+        let (scc, title) =
+            (SccFields::of(&members), Vec::from_iter(members.iter().map(ToString::to_string)).join("`, `"));
         let warnings =
             remarks.warnings.into_iter().map(|it| Warning { message: it.message, notes: it.notes }).collect();
         let (message, notes, ir, artifacts) = Default::default();
-        let plain = Self { plugin, hook, scc, outcome: "decline", message, notes, warnings, ir, artifacts };
+        let plain = Self { plugin, hook, scc, title, outcome: "decline", message, notes, warnings, ir, artifacts };
         match outcome {
             Outcome::Decline => Self { message: remarks.reason, ..plain },
             Outcome::Rewrite(ir) => Self { outcome: "rewrite", ir: Some(text_of(&ir)), ..plain },
@@ -57,7 +64,7 @@ impl<'a> Answer<'a> {
     /// Its warnings and its error, for when standard output is taken.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let about = |code, message: &str, notes: &[String]| {
-            let message = format!("`{}`, for `{}`: {message}", self.plugin, self.scc.join("`, `"));
+            let message = format!("`{}`, for `{}`: {message}", self.plugin, self.title);
             Diagnostic { notes: notes.to_vec(), ..*problem::error(code, message) }
         };
         let warnings =
@@ -70,7 +77,7 @@ impl<'a> Answer<'a> {
 impl Display for Answer<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let message = self.message.as_ref().map(|message| format!(": {message}")).unwrap_or_default();
-        writeln!(f, "`{}`: {} at {}, {}{message}", self.scc.join("`, `"), self.plugin, self.hook, self.outcome)?;
+        writeln!(f, "`{}`: {} at {}, {}{message}", self.title, self.plugin, self.hook, self.outcome)?;
         self.notes.iter().try_for_each(|note| writeln!(f, "  note: {note}"))?;
         for Warning { message, notes } in &self.warnings {
             writeln!(f, "  warning: {message}")?;

@@ -7,6 +7,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use chiba_manifest::PACKAGE_FILE;
 use chiba_plugin::ir::{Declarations, Layout, NamedType, Signature, Symbol, Type, cir};
 use chiba_plugin::recording::{Ir, Recording, Reply};
 use chiba_plugin::{Args, Callee, Error, Host, Outcome, Plugin, Remarks};
@@ -35,8 +36,8 @@ pub struct Replay {
     /// The plugin to run on each unit of the IR
     #[arg(long, value_name = "NAME")]
     plugin: Option<String>,
-    /// The package that knows the plugin [default: the nearest, if there is one]
-    #[arg(long, value_name = "PATH", requires = "plugin")]
+    /// The package that knows the plugin [default: the one that holds a saved call, or else the nearest]
+    #[arg(long, value_name = "PATH")]
     pub(super) package: Option<PathBuf>,
     /// The plugin's arguments as a JSON object, in place of the manifest's
     #[arg(long, value_name = "JSON", requires = "plugin", value_parser = parse_args)]
@@ -53,7 +54,7 @@ fn parse_args(json: &str) -> Result<Args, String> {
 pub fn replay(request: &Replay, settings: Settings, reporter: &Arc<Reporter>) -> Result<Status, Problem> {
     let misuse = match (IrInput::at(&request.file), &request.plugin) {
         (Some(input), Some(name)) => return replay_text::replay(request, input, name, settings, reporter),
-        (None, None) => return replay_failure(&request.file, settings, reporter),
+        (None, None) => return replay_failure(request, settings, reporter),
         (Some(_), None) => "IR text needs `--plugin NAME`, the plugin to run on it",
         (None, Some(_)) => "`--plugin` goes with a `.cir` or `.bir` file; a saved call names its own plugin",
     };
@@ -61,13 +62,15 @@ pub fn replay(request: &Replay, settings: Settings, reporter: &Arc<Reporter>) ->
     Ok(Status::WrongUsage)
 }
 
-fn replay_failure(file: &Path, settings: Settings, reporter: &Arc<Reporter>) -> Result<Status, Problem> {
-    let failure = read(file)?;
-    Ok(super::with_manifests(Some(&failure.manifest), settings, reporter, |driver| {
+fn replay_failure(request: &Replay, settings: Settings, reporter: &Arc<Reporter>) -> Result<Status, Problem> {
+    let failure = read(&request.file)?;
+    let package = request.package.clone().or_else(|| manifest_of_saver(&request.file));
+    Ok(super::with_manifests(package.as_deref(), settings, reporter, |driver| {
         let package = driver.graph()?.packages.get(&failure.package);
         let Some(plugin) = package.and_then(|package| package.catalog.find(&failure.plugin)) else {
             let message = format!("the package `{}` no longer has a plugin `{}`", failure.package, failure.plugin);
-            return Err(vec![*problem::error("unknown-plugin", message)]);
+            let help = "`--package PATH` names the package whose build saved the call";
+            return Err(vec![*problem::error_with_help("unknown-plugin", message, help)]);
         };
         let replies = call(plugin.plugin.clone(), &failure).map_err(|problem| vec![*problem])?;
         let mut status = Status::Success;
@@ -80,6 +83,12 @@ fn replay_failure(file: &Path, settings: Settings, reporter: &Arc<Reporter>) -> 
         }
         Ok(status)
     }))
+}
+
+/// The file holds no path, so that it stays good in another checkout.
+fn manifest_of_saver(file: &Path) -> Option<PathBuf> {
+    let file = std::path::absolute(file).ok()?;
+    file.ancestors().map(|folder| folder.join(PACKAGE_FILE)).find(|manifest| manifest.exists())
 }
 
 fn read(file: &Path) -> Result<Failure, Problem> {
