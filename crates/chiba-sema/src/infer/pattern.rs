@@ -23,8 +23,8 @@ impl Checker<'_, '_> {
 
     pub(super) fn pattern(&mut self, id: PatId, ty: &Ty) {
         self.out.pat_types[id.0 as usize] = ty.clone();
-        if self.fit_pattern(id, ty).is_none() {
-            // The patterns inside it were not reached, and so have the error type already.
+        if self.fit_pattern(id, ty).is_none() || *ty == Ty::Error {
+            // The patterns inside it that were not reached have the error type already.
             self.out.problems.taint();
             self.out.pat_types[id.0 as usize] = Ty::Error;
         }
