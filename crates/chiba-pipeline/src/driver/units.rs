@@ -68,6 +68,9 @@ impl Units {
     /// How many units may lie unused before their inputs are reused: this many, or this share of the live ones.
     const MOST_DORMANT: usize = 1024;
     const DORMANT_SHARE: usize = 16;
+    /// Reusing an input starts a revision, after which salsa verifies again all that the next wave reads. For a long
+    /// chain of instances that would be quadratic, so later waves make new inputs.
+    const WAVES_THAT_REUSE: usize = 16;
 
     pub fn is_live(&self, unit: Unit) -> bool {
         self.liveness.is_live(unit)
@@ -175,9 +178,11 @@ impl Units {
     /// Takes every dirty live unit through both hooks. A unit is not looked at until it is known to be live.
     pub fn lower(&mut self, db: &mut Database) {
         self.settle();
-        self.lower_wave(db, self.dirty.iter().copied().filter(|&unit| self.liveness.is_root(unit)).collect());
+        let (mut wave, mut count) =
+            (self.dirty.iter().copied().filter(|&unit| self.liveness.is_root(unit)).collect(), 0);
         while !self.dirty.is_empty() {
-            self.lower_wave(db, self.dirty.iter().copied().collect());
+            self.lower_wave(db, wave, count);
+            (wave, count) = (self.dirty.iter().copied().collect(), count + 1);
         }
     }
 
@@ -193,14 +198,16 @@ impl Units {
         self.dirty = self.dirty.iter().copied().filter(|&unit| self.liveness.is_live(unit)).collect();
     }
 
-    fn lower_wave(&mut self, db: &mut Database, mut wave: Vec<Unit>) {
+    fn lower_wave(&mut self, db: &mut Database, mut wave: Vec<Unit>, earlier_waves: usize) {
         // Those of a namespace read the same things, so they go to one worker.
         wave.sort_by_cached_key(|unit| unit.symbol(db));
         let results =
             workers::map_in_phase(db, Phase::Lowering, &wave, |db, &unit| lower_one(db, unit, self.generation));
         for (unit, (node, demands)) in wave.into_iter().zip(results) {
-            let demands: Vec<Unit> =
-                demands.into_iter().map(|demand| demand.unwrap_or_else(|symbol| self.unit_for(db, &symbol))).collect();
+            let mut find = |symbol| {
+                if earlier_waves < Self::WAVES_THAT_REUSE { self.unit_for(db, &symbol) } else { unit_of(db, &symbol) }
+            };
+            let demands = demands.into_iter().map(|demand| demand.unwrap_or_else(&mut find)).collect();
             self.set_result(unit, node, demands);
         }
         self.settle();
