@@ -1,6 +1,6 @@
 //! Inlining is a recorded dependency, which begins after both hooks.
 
-use chiba_pipeline::Optimization;
+use chiba_pipeline::{Goal, Optimization};
 
 use crate::harness::custom::as_host;
 use crate::harness::plugins::{plugin_for, replacing};
@@ -48,5 +48,21 @@ fn host_code_is_not_inlined() {
         let built = project.edit("= 10", "= 10 + 5");
         assert_eq!((&*built.steps_of("main.main"), &*built.steps_of("near.middle")), ("", ""));
         assert_eq!(project.run(), 38);
+    }
+}
+
+#[test]
+fn a_library_that_gains_an_entry_has_its_statics_inlined() {
+    let library = "namespace a\ndef K: i64 = 7\ndef f(n: i64): i64 = if n > 0 { f(n - 1) + K } else { K }";
+    for restarts in [false, true] {
+        let mut project = Project::of_files(&[("a.chiba", library)]).with_cache();
+        project.config.optimization = Optimization::Release;
+        project.build().assert_clean();
+        if restarts {
+            project.restart();
+        }
+        project.write(MAIN, "def main(): i64 = a.f(2)");
+        assert_eq!(project.assert_equals_cold(Goal::Code).steps_of("a.f"), "lir code");
+        assert_eq!(project.run(), 21);
     }
 }

@@ -161,3 +161,35 @@ fn a_new_function_is_checked_without_the_importers_that_never_name_it() {
     project.restart().edit("def added(): i64", "def far: i64").assert_reports(&["unknown-method main.chiba:2:41"]);
     assert_eq!(checked(&project), 7);
 }
+
+/// The checkpoint has no summary of a namespace with such an error.
+#[test]
+fn an_edit_that_mends_an_import_may_also_change_the_start() {
+    for (before, after) in [
+        ("#[entry] def start(): i64 = 2", "def start(): i64 = 2"),
+        ("def S: i64 = Process.exit(2)", "def S(): i64 = Process.exit(2)"),
+        ("def S: i64 = Process.exit(2)", ""),
+    ] {
+        let broken = format!("namespace a\nuse nowhere\n{before}");
+        let mut project = Project::of_files(&[(MAIN, "def main(): i64 = 1"), ("a.chiba", &broken)]).with_cache();
+        assert!(project.build().has_errors());
+        project.restart().replace(&format!("use nowhere\n{before}"), after).assert_equals_cold(Goal::Code);
+        assert_eq!(project.run(), 1);
+    }
+}
+
+#[test]
+fn a_definition_stays_a_root_when_another_of_its_path_goes() {
+    let method = "def T.m(self): i64 = 1";
+    let outer = format!("namespace a\ntype T = {{ x: i64 }}\n{method}");
+    for restarts in [false, true] {
+        let files = [("a.chiba", &*outer), ("b.chiba", "namespace a.T\ndef m(): i64 = 2")];
+        let mut project = Project::of_files(&files).with_cache().with(HOOKS[0], [exporting("export", "a.T.m")]);
+        assert!(project.build().has_errors());
+        if restarts {
+            project.restart();
+        }
+        project.replace(method, "").assert_equals_cold(Goal::Code).assert_clean();
+        assert_eq!(project.session.artifacts().len(), 1);
+    }
+}

@@ -13,6 +13,7 @@ use chiba_plugin::{Args, Build, Hook, Plugin, Scope};
 use chiba_sema::{Package, Unit, World};
 use dashmap::DashMap;
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Serialize};
 
 use crate::cancel::Canceller;
 use crate::config::PackageName;
@@ -136,7 +137,7 @@ impl std::fmt::Debug for Runner {
 }
 
 /// What the entry stub does.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Start {
     pub statics: Vec<(Path, Type)>,
     pub entry: Symbol,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use chiba_digest::Digest;
 use chiba_ir::Symbol;
+use chiba_native::OptLevel;
 
 use super::checkpoint::Checkpoint;
 use super::direct::Resident;
@@ -229,7 +230,11 @@ impl State {
     }
 
     fn follow_start(&mut self, change: StartChange) {
-        if change == StartChange::Changed {
+        // The optimiser inlines the values of statics only in a program.
+        if change == StartChange::Toggled && self.db.shared().options.opt_level(&self.db) != OptLevel::None {
+            self.units.mark_all_dirty();
+        }
+        if change != StartChange::Same {
             let entry = queries::entry_symbol();
             self.static_order_is_stale = true;
             if self.db.shared().options.start(&self.db).is_some() {
@@ -246,7 +251,7 @@ impl State {
             let reads = statics::reads_after_plugins(&self.db, &self.units);
             let change = self.namespaces.set_reads_after_plugins(&mut self.db, reads);
             self.follow_start(change);
-            if change == StartChange::Changed {
+            if change != StartChange::Same {
                 self.lower();
             }
         }

@@ -30,6 +30,7 @@ pub(crate) struct Namespaces {
     with_diagnostics: FxHashSet<Namespace>,
     /// Those with a static or a candidate for the entry.
     with_start: BTreeSet<Name>,
+    start_is_stale: bool,
     start_diagnostics: Vec<Diagnostic>,
     reads_after_plugins: StaticReads,
 }
@@ -58,6 +59,8 @@ pub(crate) enum StartChange {
     #[default]
     Same,
     Changed,
+    /// A library has become a program, or the reverse.
+    Toggled,
 }
 
 impl Namespaces {
@@ -236,13 +239,13 @@ impl Namespaces {
         db: &mut Database,
         summaries: impl Iterator<Item = (Namespace, Summary)>,
     ) -> RootChanges {
-        let (mut roots, mut start_is_stale) = (RootChanges::default(), false);
+        let mut roots = RootChanges::default();
         for (namespace, new) in summaries {
             let old = &self.states[&namespace].summary;
             roots.removed.extend(old.roots.iter().filter(|root| new.roots.binary_search(root).is_err()).cloned());
             roots.added.extend(new.roots.iter().filter(|root| old.roots.binary_search(root).is_err()).cloned());
             if (&old.entries, &old.statics) != (&new.entries, &new.statics) {
-                start_is_stale = true;
+                self.start_is_stale = true;
                 self.with_start.insert(namespace.name(db).clone());
             }
             if new.diagnostics.is_empty() {
@@ -252,10 +255,17 @@ impl Namespaces {
             }
             self.state(namespace).summary = new;
         }
-        if start_is_stale {
+        roots.removed.retain(|path| !self.has_root(path));
+        if std::mem::take(&mut self.start_is_stale) {
             roots.start = self.update_start(db);
         }
         roots
+    }
+
+    /// While it is an error, a method and an item of an inner namespace may have one path.
+    fn has_root(&self, path: &Path) -> bool {
+        let homes = path.as_str().match_indices('.').filter_map(|(dot, _)| self.by_name.get(&path.as_str()[..dot]));
+        homes.map(|home| &self.states[home].summary.roots).any(|roots| roots.binary_search(path).is_ok())
     }
 
     /// Orders the statics by what they read after the plugins, too.
@@ -272,8 +282,12 @@ impl Namespaces {
         if *options.start(db) == start {
             return StartChange::Same;
         }
-        options.set_start(db).to(start);
-        StartChange::Changed
+        let is_program = start.is_some();
+        if options.set_start(db).to(start).is_some() == is_program {
+            StartChange::Changed
+        } else {
+            StartChange::Toggled
+        }
     }
 
     /// Gives `None` for a library, and where the source has an error.

@@ -5,17 +5,19 @@ use std::sync::Arc;
 use chiba_ir::Path;
 use chiba_sema::{Namespace, Stamp};
 use chiba_syntax::surface::Name;
+use salsa::Setter;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::{Contribution, Dirty, Namespaces, State, StaticReads};
-use crate::database::Database;
+use crate::database::{Database, Db, Start};
 use crate::queries::with_bytes;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedNamespaces {
     list: Vec<SavedNamespace>,
     reads_after_plugins: StaticReads,
+    start: Option<Start>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,7 +45,8 @@ impl Namespaces {
             }
         };
         let list = existing.iter().map(save).collect();
-        (existing, SavedNamespaces { list, reads_after_plugins: self.reads_after_plugins.clone() })
+        let (reads_after_plugins, start) = (self.reads_after_plugins.clone(), db.shared().options.start(db).clone());
+        (existing, SavedNamespaces { list, reads_after_plugins, start })
     }
 
     /// Gives the namespaces in the order in which they were saved, and the definitions that are always lowered.
@@ -68,6 +71,13 @@ impl Namespaces {
         }
         self.condense(db, already_done);
         self.reads_after_plugins = saved.reads_after_plugins;
-        (namespaces, self.set_summaries(db, summaries.into_iter()).added)
+        let roots = self.set_summaries(db, summaries.into_iter()).added;
+        // The saved units were made for the whole start, to which the missing summaries may have contributed.
+        let options = db.shared().options;
+        if *options.start(db) != saved.start {
+            options.set_start(db).to(saved.start);
+            self.start_is_stale = true;
+        }
+        (namespaces, roots)
     }
 }
