@@ -75,7 +75,7 @@ impl Solver<'_, '_> {
                 let (actual, witness) = found.or_else(|| self.method(subject, name, depth))?;
                 member_passes(&actual, &wanted.ty, bound) && wanted.witness.matches(&witness, bound)
             }
-            Access::Index => wanted.ty.args().last()?.matches(&subject.element()?, bound),
+            Access::Index => matches!(wanted.ty.args(), [_, result] if result.matches(&subject.element()?, bound)),
             Access::Slice => {
                 let view = Some(subject.view().unwrap_or_else(|| subject.clone())).filter(Ty::is_view)?;
                 wanted.ty.args().last()?.matches(&view, bound)

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use chiba_ir::cir::{Const, Expr, ExprKind, Origin};
 use chiba_ir::{Name, Type};
-use chiba_syntax::surface::{self, BracketArg, ExprId, Ident, Literal};
+use chiba_syntax::surface::{self, ExprId, Ident, Literal};
 
 use super::{Builder, attribute, library, node};
-use crate::infer::{Meaning, TO_STRING, constant, peel_type_args};
+use crate::infer::{Meaning, TO_STRING, constant, index_exprs, peel_type_args};
 use crate::names::Res;
 use crate::operators::Operator;
 use crate::ty::Known;
@@ -80,11 +80,9 @@ impl Builder<'_, '_> {
                 let base = self.expr(*base);
                 return self.member(base, &name.name, &witness, ty);
             }
-            Source::Brackets { base, args }
-                if let (Some(witness @ Type::Named(_)), [BracketArg::Expr(index)]) = (self.witness(id), &args[..]) =>
-            {
-                let (base, index) = (self.expr(*base), self.expr(*index));
-                return self.call_member(base, "op_index", &witness, vec![index], &ty);
+            Source::Brackets { base, args } if let Some(witness @ Type::Named(_)) = self.witness(id) => {
+                let (base, indexes) = (self.expr(*base), self.exprs(&Vec::from_iter(index_exprs(args))));
+                return self.call_member(base, "op_index", &witness, indexes, &ty);
             }
             Source::Slice { base, start, end } if let Some(witness @ Type::Named(_)) = self.witness(id) => {
                 let (base, range) = (self.expr(*base), super::overload::range(self.exprs(&[*start, *end]), origin));

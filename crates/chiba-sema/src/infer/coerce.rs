@@ -102,6 +102,11 @@ impl Checker<'_, '_> {
         let wanted = expected.args_of(&Head::Function).filter(|wanted| wanted.len() == own.len())?;
         let (mut parts, last) = (own.to_vec(), own.len() - 1);
         for (param, given) in parts[..last].iter_mut().zip(wanted) {
+            // A `(str) => String` passes for a `(T) => T` only once `T` is decided.
+            let is_fed_back = self.table.shallow(given) == self.table.shallow(&wanted[last]);
+            if is_fed_back && self.table.is_unconstrained(given) && self.as_view(&own[last], param).is_some() {
+                let _ = self.table.unify(given, param);
+            }
             if self.as_view(given, param).is_some_and(|view| self.table.unify(&view, param).is_ok()) {
                 *param = given.clone();
             }

@@ -49,10 +49,14 @@ pub(super) enum Pressure {
     Member,
     /// What takes a string or an array is no view.
     Owner,
+    /// Callers decide whether an operand beside text is a view.
+    Operand,
     /// Nothing else is converted.
     Plain,
     /// The same as `Member`, for a parameter that might have become a view.
     LateMember,
+    /// What must pass for a view is one, if a slicing gives it.
+    Sliced,
     /// `${…}` decides nothing else, and so goes last.
     Display,
     GiveUp,
@@ -187,12 +191,10 @@ impl Checker<'_, '_> {
             Task::Coercion(id) if self.awaited.get(id).is_some_and(|ty| self.table.is_unconstrained(ty)) => {
                 Pressure::Owner
             }
+            Task::Operands(id) if self.open_operand(*id).is_some() => Pressure::Operand,
             Task::Coercion(_) | Task::Operands(_) | Task::TextPattern(_) => Pressure::Plain,
-            Task::Request(index)
-                if self.table.requests.all[*index].requirement.access == Access::View
-                    && !self.is_in_signature(subject) =>
-            {
-                Pressure::Plain
+            Task::Request(index) if self.table.requests.all[*index].requirement.access == Access::View => {
+                if self.is_in_signature(subject) { Pressure::Sliced } else { Pressure::Plain }
             }
             Task::Request(_) => Pressure::GiveUp,
             _ if !self.is_in_signature(subject) => Pressure::GiveUp,
@@ -204,6 +206,11 @@ impl Checker<'_, '_> {
     fn press(&mut self, task: &Task, subject: Ty, pressure: Pressure) -> Result<Ty, Stuck> {
         match task {
             _ if pressure == Pressure::None => return Err(Stuck(subject)),
+            Task::Request(index) if pressure == Pressure::Sliced => {
+                if self.comes_of_slicing(&subject) {
+                    self.assume_view(*index);
+                }
+            }
             Task::Request(_) if self.table.is_unconstrained(&subject) && self.is_in_signature(&subject) => {
                 return Ok(Ty::UNIT);
             }
@@ -230,7 +237,7 @@ impl Checker<'_, '_> {
                 self.need_bridge(*site, *callee);
                 return Ok(Ty::UNIT);
             }
-            Task::Operands(id) => return Ok(self.same_operands(*id)),
+            Task::Operands(id) => return Ok(self.operands_as_views(*id).unwrap_or_else(|| self.same_operands(*id))),
             Task::Coercion(id) => {
                 if let Some(expected) = self.awaited.remove(id) {
                     let actual = self.infer(*id, None);
@@ -239,15 +246,16 @@ impl Checker<'_, '_> {
                     }
                 }
             }
+            Task::TextPattern(id) if self.leaves_view_to_callers(&subject) => {
+                self.require_view((*id).into(), &subject, &Known::Str.ty(Vec::new()));
+                return Ok(Ty::UNIT);
+            }
             Task::TextPattern(_) => _ = self.table.unify(&subject, &Known::Str.ty(Vec::new())),
             Task::Display(part) if self.is_in_signature(&subject) => {
                 self.need((*part).into(), Need::Display, &subject);
                 return Ok(Ty::UNIT);
             }
-            Task::Request(index) if pressure == Pressure::Plain => {
-                let view = self.table.requests.all[*index].requirement.ty.clone();
-                let _ = self.table.unify(&subject, &view);
-            }
+            Task::Request(index) if pressure == Pressure::Plain => self.assume_view(*index),
             Task::Operation(_) if pressure == Pressure::Cell => {
                 let cell = Ty::app(Head::Ref, vec![self.fresh()]);
                 let _ = self.table.unify(&subject, &cell);
@@ -300,6 +308,6 @@ impl Checker<'_, '_> {
     }
 }
 
-pub(super) fn index_exprs(args: &[BracketArg]) -> impl Iterator<Item = ExprId> {
+pub(crate) fn index_exprs(args: &[BracketArg]) -> impl Iterator<Item = ExprId> {
     args.iter().filter_map(|arg| if let BracketArg::Expr(expr) = arg { Some(*expr) } else { None })
 }

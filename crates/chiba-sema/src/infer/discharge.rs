@@ -86,7 +86,14 @@ impl Checker<'_, '_> {
                 let actual = self.field(subject, &ident(name));
                 self.fit(request, subject, &actual, &actual);
             }
-            Access::Index if let Some(element) = subject.element() => self.meet_builtin(request, &element),
+            Access::Index if let Some(element) = subject.element() => {
+                if ty.args().len() == 2 {
+                    self.meet_builtin(request, &element);
+                } else {
+                    self.report(Diagnostic::new(Code::ArgumentCount, *site, "an index is one integer"));
+                    self.spoil(request);
+                }
+            }
             Access::Slice if view.is_view() => self.meet_builtin(request, &view),
             Access::Index if self.has_method(subject, "op_index") => {
                 self.meet_method(request, subject, &ident(&Name::new_static("op_index")))?;

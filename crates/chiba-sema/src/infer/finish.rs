@@ -40,7 +40,7 @@ pub(super) fn finish(mut checkers: Vec<Checker<'_, '_>>, mut table: Table) -> Ve
 }
 
 impl Checker<'_, '_> {
-    fn is_static(&self) -> bool {
+    pub(super) fn is_static(&self) -> bool {
         matches!(self.item.header(self.reader.db).kind, ItemKind::Static { .. })
     }
 

@@ -12,13 +12,19 @@ use crate::ty::{Access, Head, Prim, Requirement, Ty, VarId};
 /// Each of a chain of definitions can ask for twice as much as the one before.
 const MOST_REQUIREMENTS: usize = 1000;
 
-/// Lets the members of type parameters decide the literals that meet them, as in `v.len() == 0`, and the casts.
+/// Lets the members of type parameters decide the literals that meet them, as in `v.len() == 0`, and leaves casts
+/// from callers' types to the callers.
 pub(super) fn keep_numbers_open(checkers: &mut [Checker<'_, '_>], table: &mut Table) {
-    if table.requests.open.is_empty() {
+    let of_one = |checker: &Checker<'_, '_>| {
+        let mut inputs = checker.parameter_unknowns(table);
+        let mut open = table.close_over_members(&mut inputs);
+        open.extend(inputs.into_iter().filter(|&var| table.is_unconstrained(&Ty::Var(var))));
+        open
+    };
+    let shared = checkers.iter().map(of_one).reduce(|all, own| &all & &own).unwrap_or_default();
+    if shared.is_empty() {
         return;
     }
-    let mentioned = checkers.iter().map(|checker| table.close_over_members(&mut checker.parameter_unknowns(table)));
-    let shared = mentioned.reduce(|all, own| &all & &own).unwrap_or_default();
     for checker in checkers {
         checker.with_table(table, |checker| checker.oblige_late_checks(&shared));
     }
@@ -26,8 +32,17 @@ pub(super) fn keep_numbers_open(checkers: &mut [Checker<'_, '_>], table: &mut Ta
 }
 
 impl Checker<'_, '_> {
+    /// With those in the parameters of the closures that it gives.
     pub(super) fn parameter_unknowns(&self, table: &Table) -> Vec<VarId> {
-        self.own.generics.iter().chain(&self.own.params).flat_map(|ty| table.unknowns(ty)).collect()
+        let mut unknowns: Vec<_> =
+            self.own.generics.iter().chain(&self.own.params).flat_map(|ty| table.unknowns(ty)).collect();
+        if self.own.result.is_open() && !self.is_static() {
+            table.resolve(&self.own.result).walk(&mut |part| {
+                let params = part.args_of(&Head::Function).into_iter().flat_map(|parts| &parts[..parts.len() - 1]);
+                unknowns.extend(params.flat_map(|param| table.unknowns(param)));
+            });
+        }
+        unknowns
     }
 
     /// Whether the type is an unknown that a member of a caller's type decides.

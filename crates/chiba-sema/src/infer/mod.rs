@@ -29,6 +29,7 @@ mod sent;
 mod sketch;
 mod table;
 mod value;
+mod views;
 
 use std::cell::Cell;
 use std::sync::Arc;
@@ -38,6 +39,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use call::{CallParts, peel_type_args};
 pub(crate) use continuation::continuation_kind;
+pub(crate) use deferred::index_exprs;
 pub(crate) use generalise::casts;
 pub(crate) use literal::constant;
 pub(crate) use member::{field_of, shows_itself};

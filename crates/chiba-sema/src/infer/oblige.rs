@@ -1,8 +1,8 @@
 //! Making requirements: of a value whose type only callers know, of a callee's type arguments, and of a packed value.
 
-use chiba_syntax::surface::{BracketArg, Expr, ExprId, Ident, Site};
+use chiba_syntax::surface::{Expr, ExprId, Ident, Site};
 
-use super::deferred::Task;
+use super::deferred::{Task, index_exprs};
 use super::requests::Request;
 use super::table::Kind;
 use super::{CallParts, Checker, Meaning, peel_type_args};
@@ -151,8 +151,8 @@ impl Checker<'_, '_> {
         };
         Some(match &body[id] {
             Expr::Member { name, .. } => self.open_member(id, subject, name),
-            Expr::Brackets { args, .. } if let [BracketArg::Expr(index)] = args[..] => {
-                self.open_call(id, subject, Access::Index, &[index])
+            Expr::Brackets { args, .. } if !args.is_empty() && index_exprs(args).count() == args.len() => {
+                self.open_call(id, subject, Access::Index, &Vec::from_iter(index_exprs(args)))
             }
             Expr::Slice { start, end, .. } => self.open_call(id, subject, Access::Slice, &[*start, *end]),
             Expr::Update { fields, .. } => {
@@ -191,9 +191,11 @@ impl Checker<'_, '_> {
         let expected = self.table.shallow(expected).clone();
         if expected.is_dyn() && self.is_in_signature(actual) {
             self.pack(id, actual, &expected);
-        } else if expected.is_view() && self.is_from_member(actual) {
-            self.require(id.into(), actual, Access::View, &expected);
-            self.out.coercions.insert(id, expected);
+        } else if expected.is_view() && self.leaves_view_to_callers(actual) {
+            self.require_view(id.into(), actual, &expected);
+        } else if let Some(view) = self.table.shallow(actual).view().filter(|_| self.comes_of_slicing(&expected)) {
+            let _ = self.table.unify(&expected, &view);
+            self.coerce_now(id, actual, &expected);
         } else {
             return None;
         }

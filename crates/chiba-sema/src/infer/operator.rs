@@ -130,7 +130,12 @@ impl Checker<'_, '_> {
         if self.out.problems.list.len() > reported {
             self.explain_grouping(op, [left, right], reported);
         }
-        let (Some(ty), Some(op)) = (joined, Operator::binary(op)) else { return Ty::NEVER };
+        joined.map_or(Ty::NEVER, |ty| self.operate_on(id, op, ty))
+    }
+
+    /// Gives the type of an arithmetic result, for operands that have come to one type.
+    pub(super) fn operate_on(&mut self, id: ExprId, op: BinaryOp, ty: Ty) -> Ty {
+        let Some(op) = Operator::binary(op) else { return Ty::NEVER };
         self.need(id.into(), if op == Operator::Eq { Need::Equality } else { Need::Operator(op) }, &ty);
         if self.table.shallow(&ty).is_text() { Ty::STRING } else { ty }
     }

@@ -91,6 +91,13 @@ impl Table {
         }
     }
 
+    /// The open requests of one kind on an unknown.
+    pub fn asked_of<'a>(&'a self, subject: &Ty, access: &'a Access) -> impl Iterator<Item = &'a Requirement> {
+        let waiting = if let Ty::Var(var) = self.shallow(subject) { self.requests.waiting.get(var) } else { None };
+        let requests = waiting.into_iter().flatten().map(|&index| &self.requests.all[index]);
+        requests.filter(|it| !it.is_settled).map(|it| &it.requirement).filter(move |it| it.access == *access)
+    }
+
     /// Another open request that asks the same of the same unknown.
     pub fn twin(&self, index: usize, subject: VarId) -> Option<Requirement> {
         let own = &self.requests.all[index].requirement;

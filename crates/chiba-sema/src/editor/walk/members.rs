@@ -76,6 +76,13 @@ impl BodyWalker<'_, '_, '_, '_> {
             _ if !self.walker.wants(span) => {}
             (Some(Meaning::Function(callee) | Meaning::Method(callee)), _) => self.call(span, *callee, Form::Qualified),
             (_, Some(Global::Type(ty))) => self.constructor_of(ty, name),
+            // An obligation whose subject became known later in the same body.
+            _ if let Some(witness) = self.inference.witnesses.get(&id)
+                && let Some(method) = witness.named() =>
+            {
+                let mention = self.walker.item_mention(span, method, Form::Qualified);
+                self.walker.emit(Mention { type_args: witness.args().to_vec(), ..mention });
+            }
             _ => {
                 let (ty, role) = (self.inference.expr_type(*base), self.role_of(id));
                 let ty = ty.args_of(&Head::Ref).filter(|_| role == Role::Write).map_or(ty, |content| &content[0]);
