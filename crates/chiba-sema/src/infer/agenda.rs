@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
-use super::deferred::{Pending, Pressure};
+use super::deferred::{Pending, Pressure, Want};
 use super::table::Table;
 use crate::ty::VarId;
 
@@ -16,6 +16,8 @@ struct Entry {
     checker: usize,
     pending: Pending,
     pressure: Pressure,
+    /// Its share of [`Table::needed`].
+    needs: Vec<VarId>,
 }
 
 #[derive(Default)]
@@ -33,7 +35,12 @@ pub(super) fn solve(checkers: &mut [Checker<'_, '_>], table: &mut Table) {
     while let Some((pressure, index)) = agenda.queue.pop_first() {
         let Some(mut entry) = agenda.entries[index].take() else { continue };
         let owner = entry.checker;
+        entry.needs.drain(..).for_each(|var| *table.needed.entry(var).or_default() -= 1);
         if let Some(wait) = checkers[owner].with_table(table, |checker| checker.retry(&entry.pending, pressure)) {
+            if wait.want == Want::Type {
+                wait.unknowns.iter().for_each(|&var| *table.needed.entry(var).or_default() += 1);
+                entry.needs.clone_from(&wait.unknowns);
+            }
             wait.unknowns.into_iter().for_each(|var| agenda.watchers.entry(var).or_default().push(index));
             entry.pressure = if wait.pressure > pressure { wait.pressure } else { Pressure::GiveUp };
             agenda.queue.insert((entry.pressure, index));
@@ -48,7 +55,7 @@ impl Agenda {
     fn admit(&mut self, checker: usize, tasks: &mut Vec<Pending>) {
         for pending in tasks.drain(..) {
             self.queue.insert((Pressure::None, self.entries.len()));
-            self.entries.push(Some(Entry { checker, pending, pressure: Pressure::None }));
+            self.entries.push(Some(Entry { checker, pending, pressure: Pressure::None, needs: Vec::new() }));
         }
     }
 

@@ -55,8 +55,6 @@ pub(super) enum Pressure {
     Plain,
     /// The same as `Member`, for a parameter that might have become a view.
     LateMember,
-    /// What must pass for a view is one, if a slicing gives it.
-    Sliced,
     /// `${…}` decides nothing else, and so goes last.
     Display,
     GiveUp,
@@ -66,6 +64,15 @@ pub(super) enum Pressure {
 pub(super) struct Wait {
     pub unknowns: Vec<VarId>,
     pub pressure: Pressure,
+    pub want: Want,
+}
+
+/// What a stuck task must learn of its unknowns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Want {
+    Type,
+    /// It would do to know that they pass for a view.
+    View,
 }
 
 impl Checker<'_, '_> {
@@ -85,8 +92,10 @@ impl Checker<'_, '_> {
             }
         }
         let result = self.fresh();
-        if matches!(task, Task::Operation(_) | Task::PatternField(..)) {
-            self.table.allow_view(&result);
+        match task {
+            Task::Operation(id) if matches!(self.body[id], Expr::Slice { .. }) => self.table.note_slice(&result),
+            Task::Operation(_) | Task::PatternField(..) => self.table.allow_view(&result),
+            _ => {}
         }
         self.pending.push(Pending { task, result: result.clone(), safety: self.safety });
         result
@@ -167,7 +176,7 @@ impl Checker<'_, '_> {
                 {
                     unknowns.push(var);
                 }
-                Some(Wait { unknowns, pressure: self.pressure_for(task, &subject) })
+                Some(Wait { unknowns, pressure: self.pressure_for(task, &subject), want: self.want_of(task) })
             }
         }
     }
@@ -182,6 +191,16 @@ impl Checker<'_, '_> {
         }
     }
 
+    fn want_of(&self, task: &Task) -> Want {
+        match task {
+            Task::Display(_) | Task::TextPattern(_) => Want::View,
+            Task::Operands(id) if self.operand_beside_text(*id).is_some() => Want::View,
+            Task::Coercion(id) if self.awaited.get(id).is_some_and(|ty| self.table.shallow(ty).is_view()) => Want::View,
+            Task::Request(index) if self.table.requests.all[*index].requirement.access == Access::View => Want::View,
+            _ => Want::Type,
+        }
+    }
+
     fn pressure_for(&self, task: &Task, subject: &Ty) -> Pressure {
         match task {
             Task::Display(_) | Task::Bridge(..) => Pressure::Display,
@@ -193,8 +212,11 @@ impl Checker<'_, '_> {
             }
             Task::Operands(id) if self.open_operand(*id).is_some() => Pressure::Operand,
             Task::Coercion(_) | Task::Operands(_) | Task::TextPattern(_) => Pressure::Plain,
-            Task::Request(index) if self.table.requests.all[*index].requirement.access == Access::View => {
-                if self.is_in_signature(subject) { Pressure::Sliced } else { Pressure::Plain }
+            Task::Request(index)
+                if self.table.requests.all[*index].requirement.access == Access::View
+                    && !self.is_in_signature(subject) =>
+            {
+                Pressure::Plain
             }
             Task::Request(_) => Pressure::GiveUp,
             _ if !self.is_in_signature(subject) => Pressure::GiveUp,
@@ -206,11 +228,6 @@ impl Checker<'_, '_> {
     fn press(&mut self, task: &Task, subject: Ty, pressure: Pressure) -> Result<Ty, Stuck> {
         match task {
             _ if pressure == Pressure::None => return Err(Stuck(subject)),
-            Task::Request(index) if pressure == Pressure::Sliced => {
-                if self.comes_of_slicing(&subject) {
-                    self.assume_view(*index);
-                }
-            }
             Task::Request(_) if self.table.is_unconstrained(&subject) && self.is_in_signature(&subject) => {
                 return Ok(Ty::UNIT);
             }
@@ -237,7 +254,10 @@ impl Checker<'_, '_> {
                 self.need_bridge(*site, *callee);
                 return Ok(Ty::UNIT);
             }
-            Task::Operands(id) => return Ok(self.operands_as_views(*id).unwrap_or_else(|| self.same_operands(*id))),
+            Task::Operands(id) => {
+                let plain = |this: &mut Self| (pressure != Pressure::Operand).then(|| this.same_operands(*id));
+                return self.operands_as_views(*id).or_else(|| plain(self)).ok_or(Stuck(subject));
+            }
             Task::Coercion(id) => {
                 if let Some(expected) = self.awaited.remove(id) {
                     let actual = self.infer(*id, None);
@@ -247,7 +267,7 @@ impl Checker<'_, '_> {
                 }
             }
             Task::TextPattern(id) if self.leaves_view_to_callers(&subject) => {
-                self.require_view((*id).into(), &subject, &Known::Str.ty(Vec::new()));
+                self.require_text((*id).into(), &subject);
                 return Ok(Ty::UNIT);
             }
             Task::TextPattern(_) => _ = self.table.unify(&subject, &Known::Str.ty(Vec::new())),
@@ -255,7 +275,10 @@ impl Checker<'_, '_> {
                 self.need((*part).into(), Need::Display, &subject);
                 return Ok(Ty::UNIT);
             }
-            Task::Request(index) if pressure == Pressure::Plain => self.assume_view(*index),
+            Task::Request(index) if pressure == Pressure::Plain => {
+                let view = self.table.requests.all[*index].requirement.ty.clone();
+                let _ = self.table.unify(&subject, &view);
+            }
             Task::Operation(_) if pressure == Pressure::Cell => {
                 let cell = Ty::app(Head::Ref, vec![self.fresh()]);
                 let _ = self.table.unify(&subject, &cell);

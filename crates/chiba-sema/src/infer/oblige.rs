@@ -47,6 +47,11 @@ impl Checker<'_, '_> {
         let mut indexes = Vec::new();
         for requirement in requirements {
             let (subject, access) = (requirement.subject.clone(), requirement.access.clone());
+            match (&access, requirement.ty.args().last()) {
+                (Access::View, _) => self.table.allow_view(&subject),
+                (Access::Slice, Some(result)) => self.table.note_slice(result),
+                _ => {}
+            }
             let index = self.note_request(requirement, site, expr, Some(asker));
             match access {
                 Access::Literal(literal) => {
@@ -191,9 +196,9 @@ impl Checker<'_, '_> {
         let expected = self.table.shallow(expected).clone();
         if expected.is_dyn() && self.is_in_signature(actual) {
             self.pack(id, actual, &expected);
-        } else if expected.is_view() && self.leaves_view_to_callers(actual) {
+        } else if expected.is_view() && (self.is_from_member(actual) || self.leaves_view_to_callers(actual)) {
             self.require_view(id.into(), actual, &expected);
-        } else if let Some(view) = self.table.shallow(actual).view().filter(|_| self.comes_of_slicing(&expected)) {
+        } else if let Some(view) = self.table.shallow(actual).view().filter(|_| self.table.is_slice(&expected)) {
             let _ = self.table.unify(&expected, &view);
             self.coerce_now(id, actual, &expected);
         } else {

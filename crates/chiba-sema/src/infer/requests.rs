@@ -91,11 +91,11 @@ impl Table {
         }
     }
 
-    /// The open requests of one kind on an unknown.
-    pub fn asked_of<'a>(&'a self, subject: &Ty, access: &'a Access) -> impl Iterator<Item = &'a Requirement> {
+    /// Whether an open request asks this of an unknown.
+    pub fn is_asked(&self, subject: &Ty, access: &Access) -> bool {
         let waiting = if let Ty::Var(var) = self.shallow(subject) { self.requests.waiting.get(var) } else { None };
-        let requests = waiting.into_iter().flatten().map(|&index| &self.requests.all[index]);
-        requests.filter(|it| !it.is_settled).map(|it| &it.requirement).filter(move |it| it.access == *access)
+        let mut requests = waiting.into_iter().flatten().map(|&index| &self.requests.all[index]);
+        requests.any(|it| !it.is_settled && it.requirement.access == *access)
     }
 
     /// Another open request that asks the same of the same unknown.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use chiba_ir::{FloatType, IntType};
 use chiba_syntax::surface::Name;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::requests::Requests;
 use crate::ty::{MAX_TYPE_SIZE, Prim, Ty, VarId};
@@ -41,6 +41,10 @@ pub(super) struct Table {
     slots: Vec<Slot>,
     /// The unknowns that a string or an array must not decide at once, since they may turn out to be its view.
     maybe_views: FxHashSet<VarId>,
+    /// Those of them that a slicing gives, which for text or an array is never the owner.
+    slices: FxHashSet<VarId>,
+    /// How many stuck tasks need more of each unknown than that it passes for a view.
+    pub needed: FxHashMap<VarId, usize>,
     /// The unknowns of which something was learnt since this was last taken.
     pub changes: Vec<VarId>,
     pub requests: Requests,
@@ -95,6 +99,21 @@ impl Table {
 
     pub fn may_be_view(&self, ty: &Ty) -> bool {
         self.is_unconstrained(ty) && matches!(self.shallow(ty), Ty::Var(var) if self.maybe_views.contains(var))
+    }
+
+    pub fn note_slice(&mut self, ty: &Ty) {
+        self.allow_view(ty);
+        if let &Ty::Var(var) = self.shallow(ty) {
+            self.slices.insert(var);
+        }
+    }
+
+    pub fn is_slice(&self, ty: &Ty) -> bool {
+        matches!(self.shallow(ty), Ty::Var(var) if self.slices.contains(var))
+    }
+
+    pub fn is_needed(&self, ty: &Ty) -> bool {
+        matches!(self.shallow(ty), Ty::Var(var) if self.needed.get(var).is_some_and(|&count| count > 0))
     }
 
     fn set(&mut self, var: VarId, slot: Slot) {
@@ -207,8 +226,10 @@ impl Table {
         }
         self.set(newer, Slot::Bound(Ty::Var(older)));
         self.requests.redirect(newer, older);
-        if self.maybe_views.remove(&newer) {
-            self.maybe_views.insert(older);
+        for marked in [&mut self.maybe_views, &mut self.slices] {
+            if marked.remove(&newer) {
+                marked.insert(older);
+            }
         }
         Ok(())
     }
