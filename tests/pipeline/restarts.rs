@@ -1,7 +1,12 @@
 //! A new session that starts from the cache runs only the steps that a resident one would.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use chiba_ir::Symbol;
 use chiba_pipeline::{Goal, Phase};
-use chiba_plugin::{Hook, Outcome, Scope, Warning};
+use chiba_plugin::{Error, Hook, Outcome, Scope, Warning};
+use serde_json::json;
 
 use crate::harness::custom::Custom;
 use crate::harness::plugins::{declining, describe, export, exporting, forbidding, plugin, plugin_for, replacing};
@@ -191,5 +196,33 @@ fn a_definition_stays_a_root_when_another_of_its_path_goes() {
         }
         project.replace(method, "").assert_equals_cold(Goal::Code).assert_clean();
         assert_eq!(project.session.artifacts().len(), 1);
+    }
+}
+
+#[test]
+fn a_plugin_that_missed_a_failed_callee_is_asked_again_when_that_is_mended() {
+    let is_down = Arc::new(AtomicBool::new(true));
+    let seen_down = is_down.clone();
+    let failing = plugin_for("first", "far.away", move |_, _| match seen_down.load(Ordering::Relaxed) {
+        true => Outcome::Error(Error::new("down")),
+        false => Outcome::Decline,
+    });
+    let asking =
+        plugin_for("ask", "island.alone", |_, context| export("seen", describe(context, &Symbol::new("far.away"))));
+    let mut project = cached().with(HOOKS[0], [failing, asking]);
+    assert!(project.build().has_errors());
+    is_down.store(false, Ordering::Relaxed);
+    project.restart().assert_equals_cold(Goal::Code).assert_clean();
+}
+
+#[test]
+fn each_zero_is_another_argument() {
+    let mut project = cached().with(HOOKS[0], [declining("audit")]);
+    for (index, zero) in [json!(0), json!(0.0), json!(-0.0)].into_iter().enumerate() {
+        if index == 1 {
+            project.restart();
+        }
+        project.chain(HOOKS[0])[0].args.insert("x".to_owned(), zero);
+        assert!(project.build().steps_of("far.away").contains("audit=decline"));
     }
 }

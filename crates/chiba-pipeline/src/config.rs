@@ -106,8 +106,13 @@ impl ChainEntry {
 
 impl Hash for ChainEntry {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.identity(&self.plugin.metadata()), &self.args).hash(state);
+        (self.identity(&self.plugin.metadata()), digest_of_args(&self.args)).hash(state);
     }
+}
+
+/// The `Hash` and `==` of JSON take `0`, `0.0` and `-0.0` for one another, which a plugin can tell apart.
+pub(crate) fn digest_of_args(args: &Args) -> Digest {
+    Digest::of(&format!("{args:?}"))
 }
 
 /// Such a target has no default path, so a plugin's link step must make its program.

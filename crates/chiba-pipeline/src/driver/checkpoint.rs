@@ -15,7 +15,7 @@ use super::namespaces::{Namespaces, SavedNamespaces};
 use super::units::{Node, State, Units};
 use super::{Dirty, workers};
 use crate::database::{Database, Db, unit_of};
-use crate::queries::{self, Compiled, Exit, Key, StoredTrail};
+use crate::queries::{self, Compiled, Exit, Fault, Key, StoredTrail};
 
 /// Namespaces and units go by their places in its lists.
 #[derive(Serialize, Deserialize)]
@@ -25,6 +25,8 @@ pub(crate) struct Checkpoint {
     /// Those too that are not live, since a plugin may have asked for them.
     symbols: Vec<Symbol>,
     results: Vec<SavedResult>,
+    /// Those on which a plugin failed. It is asked again, and may then leave other plugins a callee to see.
+    failed: Vec<u32>,
     reads: Vec<(SavedSubject, Vec<(SavedOwner, Keys)>)>,
 }
 
@@ -80,13 +82,18 @@ impl Checkpoint {
             namespaces: numbered(namespace_list),
             units: numbered(unit_list.iter().copied()),
         };
+        let has_failed = |unit: &&Unit| {
+            let state = units.node(**unit).map(|node| &node.state);
+            matches!(state, Some(State::Left(Exit::Failed(fault))) if matches!(**fault, Fault::Plugin(..)))
+        };
+        let failed = unit_list.iter().filter(has_failed).map(|unit| numbers.units[unit]).collect();
         let results = unit_list.into_iter().filter_map(|unit| numbers.result(units, unit)).collect();
         let mut reads = Vec::new();
         db.world().for_each_read(|subject, readers| {
             let readers = readers.iter().filter_map(|(&owner, &keys)| Some((numbers.owner(owner)?, keys)));
             reads.extend(numbers.subject(subject).map(|subject| (subject, readers.collect())));
         });
-        Self { files: files.save(db), namespaces, symbols, results, reads }
+        Self { files: files.save(db), namespaces, symbols, results, failed, reads }
     }
 
     /// Nothing may have been checked yet. If the checkpoint does not fit the files, this does nothing.
@@ -124,6 +131,7 @@ impl Checkpoint {
                 units.set_result(unit(result.unit), node, result.demands.into_iter().map(unit).collect());
             }
         }
+        dirty.units.extend(self.failed.into_iter().map(unit));
         roots.into_iter().for_each(|path| units.add_root(db, &Symbol::new(path)));
         if db.shared().options.start(db).is_some() {
             units.add_root(db, &queries::entry_symbol());

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use salsa::Setter;
 
 use super::packages::{Reach, update};
-use crate::config::{ChainEntry, PackageName};
+use crate::config::{ChainEntry, PackageName, digest_of_args};
 use crate::database::{Database, Lane, PluginSlot, Runner};
 
 /// A plugin keeps its slot while it is disabled, so that its memory is reused when it comes back.
@@ -55,7 +55,10 @@ impl PluginSlots {
             slot.set_runner(db).to(runner);
             *reach = Reach::Units.max(*reach);
         }
-        update!(db, slot, args / set_args, entry.args.clone(), *reach => Reach::Units);
+        if digest_of_args(slot.args(db)) != digest_of_args(&entry.args) {
+            slot.set_args(db).to(entry.args.clone());
+            *reach = Reach::Units.max(*reach);
+        }
         slot.runner(db).timeout_ms.store(entry.timeout.as_millis().try_into().unwrap_or(u64::MAX), Ordering::Relaxed);
         slot
     }

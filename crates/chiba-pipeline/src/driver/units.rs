@@ -297,6 +297,10 @@ fn compile_one(db: &Database, unit: Unit) -> Result<Compiled, Arc<Fault>> {
     if cfg!(debug_assertions) {
         queries::audit(db, unit);
     }
-    let version = queries::lowered(db, unit).end.as_ref().map_err(|_| Arc::new(Fault::Broken))?;
+    let version = queries::lowered(db, unit).end.as_ref().map_err(|exit| match exit {
+        // A unit from a checkpoint goes through its hooks again, and a plugin whose answer was evicted may now crash.
+        Exit::Failed(fault) => fault.clone(),
+        _ => Arc::new(Fault::Broken),
+    })?;
     queries::code(db, *version)
 }

@@ -12,6 +12,7 @@ use super::consult::{Answer, Consultation, Offer};
 use super::host::QueryHost;
 use super::machine::final_bir;
 use super::{Fault, Packed, Version, entry_symbol};
+use crate::config::digest_of_args;
 use crate::database::{Db, PluginSlot, Start};
 use crate::why::{CallFacts, Ending, Form, Obtained, Slot, Why};
 
@@ -87,7 +88,7 @@ pub(super) fn of_call(
     obtained: Obtained,
 ) -> Vec<Why> {
     let Some(history) = &db.shared().history else { return Vec::new() };
-    let (runner, args, requests) = (plugin.runner(db), Digest::of(plugin.args(db)), Arc::new(host.requests()));
+    let (runner, args, requests) = (plugin.runner(db), digest_of_args(plugin.args(db)), Arc::new(host.requests()));
     let units: Arc<[_]> = offers.iter().map(|offer| offer.ir.members().clone()).collect();
     let has_crashed = consultations.iter().any(|it| match &it.answer {
         Answer::Fault(fault) => matches!(&**fault, Fault::Plugin(_, error, _) if error.kind != ErrorKind::Answer),

@@ -14,6 +14,7 @@ use super::consult::{Answer, Consultation, Offer};
 use super::disk::{Key, Kind};
 use super::host::{QueryHost, Requests};
 use super::{Culprit, Packed, TakenOver, Trail};
+use crate::config::digest_of_args;
 use crate::database::{Db, Runner};
 
 pub(super) fn call_key(db: &dyn Db, runner: &Runner, args: &Args, offers: &[Offer]) -> Option<Key> {
@@ -21,7 +22,7 @@ pub(super) fn call_key(db: &dyn Db, runner: &Runner, args: &Args, offers: &[Offe
         let Build { package, target, profile, features, .. } = &*offer.build;
         Digest::of(&(offer.ir.digest(), &offer.host, package, target, profile, features))
     };
-    Key::of(db, Kind::Call, || (runner.identity, args, offers.iter().map(describe).collect::<Vec<_>>()))
+    Key::of(db, Kind::Call, || (runner.identity, digest_of_args(args), offers.iter().map(describe).collect::<Vec<_>>()))
 }
 
 #[derive(Serialize, Deserialize)]
