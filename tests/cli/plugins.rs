@@ -88,6 +88,36 @@ fn only_a_change_of_code_or_arguments_calls_a_plugin_again() {
 }
 
 #[test]
+fn a_plugins_file_is_watched_through_a_link() {
+    let sandbox = package(&replacing("main.", 1, 2));
+    sandbox.write("elsewhere/plugin.py", SCRIPT);
+    std::fs::remove_file(sandbox.path("tool/plugin.py")).unwrap();
+    sandbox.link("tool/plugin.py", "../elsewhere/plugin.py");
+    let watch = Watch::start(&sandbox, "build");
+    watch.until_exits_with(2);
+    sandbox.write("elsewhere/plugin.py", SCRIPT.replace("args[\"new\"]", "' 3i64'"));
+    watch.until_exits_with(3);
+}
+
+#[test]
+fn the_answers_of_a_plugin_that_was_saved_during_the_build_are_not_kept() {
+    let sandbox = package("");
+    sandbox.add_plugin("slow");
+    sandbox
+        .write("slow/plugin.py", SCRIPT.replace("return {\"outcome\": \"error\", \"message\": \"refused\"}", "pass"));
+    let slow = enabling("slow", "slow", "only = '', action = 'gate'");
+    sandbox.write("chiba.toml", slow + &enabling("tool", "tool", &replacing("main.", 1, 2)));
+    sandbox.write("slow/target/shut", "");
+    let build = sandbox.command("run --quiet").stdout(Stdio::piped()).spawn().unwrap();
+    sandbox.await_file("slow/target/waiting");
+    sandbox.write("tool/plugin.py", SCRIPT.replace("args[\"new\"]", "' 3i64'"));
+    std::fs::remove_file(sandbox.path("slow/target/shut")).unwrap();
+    Ran::expect(build.wait_with_output().unwrap(), 3);
+    sandbox.write("tool/plugin.py", SCRIPT);
+    sandbox.chiba("run", 2);
+}
+
+#[test]
 fn a_save_cancels_a_build_whose_steps_count_towards_the_next() {
     let sandbox = package("only = 'main.stuck', action = 'hang'");
     sandbox.write("src/main.chiba", exiting(1) + "def stuck(): i64 = 0\n");

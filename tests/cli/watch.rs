@@ -330,3 +330,16 @@ fn a_source_behind_a_link_is_followed_through_saves_and_removal() {
     sandbox.write("elsewhere/text", part(4));
     watch.until_exits_with(4);
 }
+
+#[test]
+fn a_source_that_is_linked_into_place_and_never_closed_is_found() {
+    let sandbox = Sandbox::package(&exiting(1));
+    let watch = Watch::start(&sandbox, "build");
+    watch.until_exits_with(1);
+    let publish =
+        "import os; file = os.open('.', os.O_TMPFILE | os.O_WRONLY); os.write(file, b'#[entry] def go(): i64 = 7')
+os.link(f'/proc/self/fd/{file}', 'go.chiba', dst_dir_fd=os.open('.', os.O_RDONLY))";
+    let mut python = std::process::Command::new("python3");
+    assert!(python.args(["-c", publish]).current_dir(sandbox.path("src")).status().unwrap().success());
+    watch.until_exits_with(7);
+}

@@ -8,7 +8,7 @@ use std::{fmt, fs, io};
 
 use blake3::{Hash, Hasher};
 use chiba_plugin::{Metadata, Source};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::files::{find, find_executable};
 use crate::{DESCRIPTION_FILE, Description};
@@ -44,7 +44,10 @@ impl std::error::Error for LoadError {}
 #[derive(Debug, Clone)]
 pub struct Code {
     hash: [u8; 32],
+    /// One for each file.
+    parts: Vec<Hash>,
     folders: Vec<PathBuf>,
+    links: Vec<PathBuf>,
     executable: Option<PathBuf>,
     sources: Vec<Source>,
 }
@@ -52,10 +55,11 @@ pub struct Code {
 impl Code {
     /// Reads the plugin in `folder`. A missing executable is no error until the plugin is called.
     pub fn read(folder: &Path, description: &Description) -> Result<Self, LoadError> {
-        let mut hasher = Hasher::new();
+        let mut parts = Vec::new();
         let mut add = |kind: &str, name: &Path, content: Hash| {
+            let mut hasher = Hasher::new();
             hasher.update(kind.as_bytes()).update(name.as_os_str().as_encoded_bytes());
-            hasher.update(b"\0").update(content.as_bytes());
+            parts.push(hasher.update(b"\0").update(content.as_bytes()).finalize());
         };
         add("description:", Path::new(""), blake3::hash(description.text.as_bytes()));
 
@@ -87,7 +91,21 @@ impl Code {
 
         let inner = inputs.folders.union(&shipped.folders).filter(|name| !name.as_os_str().is_empty());
         let folders = std::iter::once(folder.to_owned()).chain(inner.map(|name| folder.join(name))).collect();
-        Ok(Self { hash: hasher.finalize().into(), folders, executable, sources: metadata.sources })
+        let files = inputs.files.iter().chain(&shipped.files).map(|name| folder.join(name));
+        let links = files.filter(|path| path.is_symlink()).collect();
+        let hash = parts.iter().fold(&mut Hasher::new(), |all, part| all.update(part.as_bytes())).finalize().into();
+        Ok(Self { hash, parts, folders, links, executable, sources: metadata.sources })
+    }
+
+    /// Whether each of its files is still as it was read. New ones, such as a plugin's first log, do not count.
+    pub(crate) fn is_intact(&self, folder: &Path, description: &Description) -> bool {
+        let now = Self::read(folder, description).map(|now| FxHashSet::from_iter(now.parts));
+        now.is_ok_and(|now| self.parts.iter().all(|part| now.contains(part)))
+    }
+
+    /// The files that are symbolic links, and so may change outside [`Self::folders`].
+    pub fn links(&self) -> &[PathBuf] {
+        &self.links
     }
 
     /// Covers the description, the inputs, the shipped sources and the executable, but not where they are.

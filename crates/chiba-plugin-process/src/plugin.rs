@@ -1,6 +1,7 @@
 //! The stand-in for a plugin in another process.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use chiba_ir::{bir, cir};
@@ -26,16 +27,26 @@ const CHECK_ARGS_LIMIT: Duration = Duration::from_secs(30);
 pub struct ProcessPlugin {
     pool: Pool,
     code: Code,
+    is_outdated: AtomicBool,
 }
 
 impl ProcessPlugin {
     pub fn new(folder: PathBuf, description: Description, code: Code) -> Self {
-        Self { pool: Pool::new(folder, description), code }
+        Self { pool: Pool::new(folder, description), code, is_outdated: false.into() }
     }
 
     /// See [`Code::hash`].
     pub fn code_hash(&self) -> [u8; 32] {
         self.code.hash()
+    }
+
+    /// Whether a process may have run other code than the hash stands for. Call it between builds.
+    pub fn is_outdated(&self) -> bool {
+        let Pool { folder, description, has_spawned, .. } = &self.pool;
+        if has_spawned.swap(false, Ordering::Relaxed) && !self.code.is_intact(folder, description) {
+            self.is_outdated.store(true, Ordering::Relaxed);
+        }
+        self.is_outdated.load(Ordering::Relaxed)
     }
 
     /// Lets the next call try to start the plugin, even if that has just failed. It is for the start of a build.

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use chiba_plugin::wire::{Json, RpcError};
@@ -21,15 +22,17 @@ const FAREWELL: Duration = Duration::from_millis(200);
 const MAX_IDLE: usize = 64;
 
 pub(crate) struct Pool {
-    folder: PathBuf,
+    pub folder: PathBuf,
     pub description: Description,
+    /// A process has read the plugin's files since this was last cleared.
+    pub has_spawned: AtomicBool,
     idle: Mutex<Vec<Process>>,
     failed_start: Mutex<Option<(Instant, Error)>>,
 }
 
 impl Pool {
     pub fn new(folder: PathBuf, description: Description) -> Self {
-        Self { folder, description, idle: Mutex::default(), failed_start: Mutex::default() }
+        Self { folder, description, has_spawned: false.into(), idle: Mutex::default(), failed_start: Mutex::default() }
     }
 
     /// Makes a call, and has `read` judge its result. Gives that, with a note of what went to standard error.
@@ -84,6 +87,7 @@ impl Pool {
         if let Some((_, error)) = lock(&self.failed_start).as_ref().filter(|(at, _)| at.elapsed() < FAILURE_MEMORY) {
             return Err(error.clone());
         }
+        self.has_spawned.store(true, Ordering::Relaxed);
         let error = match Process::spawn(&self.folder, &self.description) {
             Ok(mut process) => match process.greet(patience) {
                 Ok(()) => return Ok(process),

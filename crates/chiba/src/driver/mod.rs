@@ -185,7 +185,11 @@ impl Driver {
     }
 
     pub fn try_compile(&mut self, goal: Goal) -> Result<Verdict, Cancelled> {
-        self.compile_from(self.tops.clone(), goal)
+        let verdict = self.compile_from(self.tops.clone(), goal);
+        if self.plugins.have_outdated_code() {
+            self.cache.iter().for_each(|cache| cache.discard());
+        }
+        verdict
     }
 
     fn compile_from(&mut self, mut pending: Vec<String>, goal: Goal) -> Result<Verdict, Cancelled> {
@@ -211,7 +215,7 @@ impl Driver {
 
     /// Leaves all that has been built to later processes.
     pub fn save(&mut self) {
-        if let Some(cache) = &self.cache {
+        if let Some(cache) = self.cache.as_ref().filter(|_| !self.plugins.have_outdated_code()) {
             let _span = self.reporter.span(Work::Saving);
             self.roots.values_mut().for_each(|root| root.session.save());
             cache.flush();

@@ -32,6 +32,11 @@ struct Loaded {
 }
 
 impl ProcessPlugins {
+    /// Whether some answer may not be that of the code which its key names.
+    pub fn have_outdated_code(&self) -> bool {
+        self.loaded.values().any(|loaded| loaded.plugin.is_outdated())
+    }
+
     pub fn fill(&mut self, graph: &mut Graph, kind: &Kind, settings: &Settings, reading: &mut Reading<'_>) {
         let home = graph.workspace.as_ref().map_or(&reading.base, |workspace| &workspace.folder).clone();
         let Some(mut pins) = Pins::read(home, reading) else { return };
@@ -156,7 +161,9 @@ impl Finder<'_, '_> {
         };
         let code = read_code(folder, &description, self.reading.lookout)?;
         self.reading.inputs.push(Input::Plugin { folder: folder.to_owned(), code_hash: code.hash() });
-        let is_same = |loaded: &&Loaded| loaded.description == file.text && loaded.plugin.code_hash() == code.hash();
+        let is_same = |loaded: &&Loaded| {
+            loaded.description == file.text && loaded.plugin.code_hash() == code.hash() && !loaded.plugin.is_outdated()
+        };
         if let Some(loaded) = self.previous.loaded.get(folder).filter(is_same) {
             return Ok(Some(loaded.plugin.clone()));
         }
@@ -180,6 +187,7 @@ fn read_code(folder: &Path, description: &Arc<Description>, lookout: &mut dyn Lo
         let watches = lookout.watches_begun();
         let code = Code::read(folder, description).inspect_err(|fault| lookout.follow(&folder.join(&fault.path)))?;
         code.folders().iter().for_each(|inner| watch(lookout, &folder.join(inner)));
+        code.links().iter().for_each(|link| lookout.follow(link));
         code.executable().into_iter().for_each(|executable| lookout.follow(&folder.join(executable)));
         if lookout.watches_begun() == watches {
             return Ok(code);

@@ -79,11 +79,11 @@ impl Changes {
         if !is_structural && names.is_empty() {
             return;
         }
-        let metadata = path.symlink_metadata().ok();
         // A new file is still being written, unless it is another name for an old one.
-        if touch == Touch::Created && metadata.as_ref().is_some_and(|file| file.is_file() && file.nlink() == 1) {
+        if touch == Touch::Created && is_only_name_of_file(path) {
             return;
         }
+        let metadata = path.symlink_metadata().ok();
         let is_file = metadata.as_ref().is_some_and(|metadata| metadata.is_file());
         let may_lead_on = metadata.is_some_and(|metadata| metadata.is_dir() || metadata.is_symlink());
         let mut matters = is_structural;
@@ -122,4 +122,8 @@ impl Changes {
         };
         if self.saved.iter().any(|path| driver.is_input(path)) { Change::Changed } else { change }
     }
+}
+
+pub fn is_only_name_of_file(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|file| file.is_file() && file.nlink() == 1)
 }

@@ -2,18 +2,24 @@
 //!
 //! Events are sorted as they come, so the builder wakes only for one that matters, and a build needs no listener.
 
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
 use chiba_lsp::Bell;
 use chiba_pipeline::bug;
+use notify::EventKind;
+use notify::event::{AccessKind, AccessMode, CreateKind};
 
-use super::changes::Changes;
+use super::changes::{Changes, is_only_name_of_file};
 use super::places::Interests;
 use crate::driver::Cancellation;
 
 type Event = notify::Result<notify::Event>;
+
+const PATIENCE_FOR_CLOSING: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Inbox {
@@ -29,6 +35,8 @@ struct State {
     interests: Option<Interests>,
     held: Vec<Event>,
     changes: Changes,
+    /// The new files of which nothing more has been heard, while a thread waits for that.
+    unclosed: Option<BTreeSet<PathBuf>>,
     build: Option<Build>,
     is_closed: bool,
 }
@@ -51,6 +59,7 @@ impl Inbox {
     pub fn post(self: &Arc<Self>, event: Event) {
         let mut guard = self.state();
         let state = &mut *guard;
+        event.iter().for_each(|event| self.await_closing(event, state));
         let Some(interests) = &state.interests else { return state.held.push(event) };
         let was_empty = state.changes.is_empty();
         state.changes.note(event, interests);
@@ -60,6 +69,28 @@ impl Inbox {
             drop(guard);
             self.news.notify_one();
             self.bell.iter().for_each(|ring| ring());
+        }
+    }
+
+    /// A new file is read when it is closed, but one that was linked into place never is.
+    fn await_closing(self: &Arc<Self>, event: &notify::Event, state: &mut State) {
+        match (event.kind, &mut state.unclosed) {
+            (EventKind::Create(CreateKind::File), Some(unclosed)) => unclosed.extend(event.paths.iter().cloned()),
+            (EventKind::Create(CreateKind::File), None) => {
+                let inbox = self.clone();
+                let timer = thread::Builder::new().spawn(move || {
+                    thread::sleep(PATIENCE_FOR_CLOSING);
+                    let unclosed = inbox.state().unclosed.take();
+                    for path in unclosed.into_iter().flatten().filter(|path| is_only_name_of_file(path)) {
+                        inbox.post(Ok(notify::Event::new(EventKind::Any).add_path(path)));
+                    }
+                });
+                state.unclosed = timer.ok().map(|_| event.paths.iter().cloned().collect());
+            }
+            (EventKind::Access(AccessKind::Close(AccessMode::Write)), Some(unclosed)) => {
+                event.paths.iter().for_each(|path| _ = unclosed.remove(path));
+            }
+            _ => {}
         }
     }
 
