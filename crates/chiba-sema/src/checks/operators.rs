@@ -110,4 +110,8 @@ pub(super) fn check_declaration<'db>(reader: &Reader<'db>, item: Item<'db>, rece
         let diagnostic = Diagnostic::new(Code::InvalidMethod, header.name.site, message);
         problems.report(diagnostic.note("it decides `==` wherever such a value is compared"));
     }
+    let result = &reader.scheme(item).result;
+    if result.head().is_some() && ![Ty::BOOL, Ty::NEVER].contains(result) && !result.has_error() {
+        problems.report(Diagnostic::new(Code::InvalidMethod, header.name.site, "`op_eq` must give a `bool`"));
+    }
 }
