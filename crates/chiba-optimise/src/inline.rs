@@ -72,7 +72,7 @@ impl<'a> Library<'a> {
         let mut function = template.function.clone();
         let is_constant = |inst: &Inst| match &inst.op {
             Op::GlobalGet(other) => self.constant(other, depth + 1).is_some(),
-            op => matches!(op, Op::Const(_) | Op::Unary(..) | Op::Binary(..) | Op::Cast(_)),
+            op => is_arithmetic(op),
         };
         let on_the_way = function.body.blocks.iter().filter(|block| block.terminator != Terminator::Unreachable);
         if !on_the_way.flat_map(|block| &block.insts).all(is_constant) {
@@ -81,7 +81,10 @@ impl<'a> Library<'a> {
         self.round(&mut function, &mut 0, Heat::Cold);
         self.tidy(&mut function);
         let [block] = &function.body.blocks[..] else { return None };
-        if block.insts.len() > MAX_CONSTANT_SIZE || !matches!(block.terminator, Terminator::Return(Some(_))) {
+        // A tail call was no instruction above, and its inlined callee may have effects.
+        let is_pure = block.insts.iter().all(|inst| is_arithmetic(&inst.op));
+        if !is_pure || block.insts.len() > MAX_CONSTANT_SIZE || !matches!(block.terminator, Terminator::Return(Some(_)))
+        {
             return None;
         }
         let function = Rc::new(function);
@@ -241,4 +244,8 @@ fn makes_calls(body: &Body) -> bool {
 
 pub fn is_call(op: &Op) -> bool {
     matches!(op, Op::Call { .. } | Op::CallClosure { .. } | Op::CallImport { .. })
+}
+
+fn is_arithmetic(op: &Op) -> bool {
+    matches!(op, Op::Const(_) | Op::Unary(..) | Op::Binary(..) | Op::Cast(_))
 }
