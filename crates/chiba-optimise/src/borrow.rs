@@ -13,16 +13,19 @@ use crate::tidy::arguments;
 /// Each round follows one more call.
 const MOST_ROUNDS: usize = 12;
 
+type Borrowing = FxHashMap<Symbol, Vec<Ownership>>;
+
 /// How the unit's functions are called from within it.
 pub struct Conventions {
     /// For those that borrow any parameter.
-    pub borrowing: FxHashMap<Symbol, Vec<Ownership>>,
+    pub borrowing: Borrowing,
     pub harmless: Harmless,
 }
 
 impl Conventions {
     pub fn of(functions: &[Lifted]) -> Self {
-        let mut conventions = Self { borrowing: candidates(functions), harmless: harmless(functions) };
+        let borrowing = candidates(functions);
+        let mut conventions = Self { harmless: harmless(functions, &borrowing), borrowing };
         for _ in 0..MOST_ROUNDS {
             let mut has_changed = false;
             for Lifted { head, body } in functions {
@@ -106,7 +109,7 @@ pub fn size_class(shape: &[Type]) -> Option<u32> {
 }
 
 /// A lender releases after the call, so a function at either end of a tail call borrows nothing.
-fn candidates(functions: &[Lifted]) -> FxHashMap<Symbol, Vec<Ownership>> {
+fn candidates(functions: &[Lifted]) -> Borrowing {
     let mut in_tail_calls = FxHashSet::default();
     for Lifted { head, body } in functions {
         for block in &body.blocks {
@@ -130,7 +133,7 @@ fn candidates(functions: &[Lifted]) -> FxHashMap<Symbol, Vec<Ownership>> {
     functions.iter().filter(gains).map(entry).collect()
 }
 
-fn harmless(functions: &[Lifted]) -> Harmless {
+fn harmless(functions: &[Lifted], borrowing: &Borrowing) -> Harmless {
     let mut harmless: Harmless = functions.iter().map(|function| function.head.symbol.clone()).collect();
     for _ in 0..MOST_ROUNDS {
         let count = harmless.len();
@@ -141,7 +144,7 @@ fn harmless(functions: &[Lifted]) -> Harmless {
                 Terminator::TailCallClosure { .. } => true,
                 _ => block.insts.iter().any(|it| written_by(&it.op, &body.types, &harmless).overlaps(Regions::HOLDING)),
             });
-            if does_harm || uses_objects_after_harm(body, &harmless) {
+            if does_harm || uses_objects_after_harm(body, &harmless, borrowing) {
                 harmless.remove(&head.symbol);
             }
         }
@@ -153,12 +156,15 @@ fn harmless(functions: &[Lifted]) -> Harmless {
 }
 
 /// A write on the way to the program's end matters only if a borrowed object may be used after it.
-fn uses_objects_after_harm(body: &Body, harmless: &Harmless) -> bool {
+fn uses_objects_after_harm(body: &Body, harmless: &Harmless, borrowing: &Borrowing) -> bool {
     let is_safe = |inst: &&Inst| !written_by(&inst.op, &body.types, harmless).overlaps(Regions::HOLDING);
     let dead_ends = body.blocks.iter().filter(|block| is_dead_end(block));
     let mut uses_object = false;
-    for inst in dead_ends.flat_map(|block| block.insts.iter().skip_while(is_safe).skip(1)) {
-        inst.op.for_each_operand(|value| uses_object |= body.is_object(value));
+    for block in dead_ends {
+        let mut after = block.insts.iter().skip_while(is_safe).peekable();
+        // A callee that borrows may use its arguments after its own writes.
+        after.next_if(|harm| !matches!(&harm.op, Op::Call { callee, .. } if borrowing.contains_key(callee)));
+        after.for_each(|inst| inst.op.for_each_operand(|value| uses_object |= body.is_object(value)));
     }
     uses_object
 }

@@ -61,12 +61,13 @@ pub fn optimise(unit: &Unit, callees: &dyn Callees) -> Unit {
     Unit::new(functions)
 }
 
-/// Only a call that returns to it can pile up frames. One in a dead end may be such a call, if it is the program's own.
+/// Only a call that returns to it can pile up frames. One in a dead end may be such a call, if it is the program's own,
+/// or generic and so able to call the program back.
 fn needs_stack_check(body: &Body) -> bool {
     let may_recurse = |block: &Block| {
         block.insts.iter().any(|inst| match &inst.op {
             Op::Call { callee, .. } if is_dead_end(block) => {
-                callee.path.as_str().split('.').next() != Some(Path::PRELUDE)
+                !callee.type_args.is_empty() || callee.path.as_str().split('.').next() != Some(Path::PRELUDE)
             }
             op => is_call(op),
         })
